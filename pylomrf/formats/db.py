@@ -1,0 +1,176 @@
+"""LoMRF's evidence files (.db). These can be huge, so one regular expression reads them, not pyparsing."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from operator import itemgetter
+
+import numpy as np
+
+from pylomrf.arrays import Floats, runs, starts_of
+from pylomrf.errors import InputError, Location, Source
+from pylomrf.evidence import Entry, Evidence, Fact, Interner, Table
+from pylomrf.files import StrPath, read_source
+from pylomrf.formats.lexical import (
+    CONSTANT,
+    LOWER_NAME,
+    NUMBER,
+    PREDICATE,
+    constant_advice,
+    is_constant,
+    without_comments,
+)
+from pylomrf.logic.syntax import Signature, number_text
+
+_ARGUMENTS = rf"\(\s*+((?:{CONSTANT}\s*+(?:,\s*+{CONSTANT}\s*+)*+)?+)\)"
+# A number is no probability if it starts a mapping, or starts a line that goes on with an atom.
+_PROBABILITY = rf"(?:(?:[ \t]*+|\s*+(?!{NUMBER}[ \t]*[!?\w]))({NUMBER})(?!\w*+\s*+=|,[0-9]))?+"
+_ENTRY = re.compile(
+    rf"(?:({CONSTANT})\s*+=\s*+(?={LOWER_NAME}\s*\()|([!?]?+)\s*+(?={PREDICATE}))"
+    rf"(\w++)(?:\s*+{_ARGUMENTS}|(?!\s*+[(=])){_PROBABILITY}(?:\s*+\.(?![0-9]))?+\s*+"
+    r"|(\S)[\s\S]*"
+)
+_RESULT, _SIGN, _NAME, _ARGS, _NUMBER, _JUNK = range(6)
+
+EvidenceValue = bool | float | str | int | None
+
+
+def read_evidence(*paths: StrPath) -> Evidence:
+    """Read evidence files as one."""
+    return Evidence.join([parse_evidence(read_source(path)) for path in paths])
+
+
+def parse_evidence(source: Source) -> Evidence:
+    text = without_comments(source)
+    found = _ENTRY.findall(text.lstrip())
+    locate = partial(_locate, source)
+    if not found:
+        return Evidence()
+    if found[-1][_JUNK]:
+        raise _diagnosis(text, locate(len(found) - 1))
+    values = _values(found, source)
+
+    # All the arguments are split and numbered at once; each table then picks out its own.
+    written = list(map(itemgetter(_ARGS), found))
+    arities = np.fromiter((args.count(",") + 1 if args else 0 for args in written), dtype=np.int64, count=len(found))
+    constants = Interner()
+    cells = constants.positions(" ".join(written).replace(",", " ").split())
+    starts = starts_of(arities)
+    kinds = Interner().positions(list(map(itemgetter(_NAME), found))) * (arities.max() + 1) + arities
+    order = np.argsort(kinds, kind="stable")
+    facts, mappings = {}, {}
+    for entries in np.split(order, runs(kinds[order])[1:-1]):
+        first = found[entries[0]]
+        signature = Signature(first[_NAME], int(arities[entries[0]]))
+        rows = cells[starts[entries, None] + np.arange(signature.arity)]
+        if first[_RESULT]:
+            results = constants.positions([found[entry][_RESULT] for entry in entries.tolist()])
+            mappings[signature] = Table(np.column_stack([rows, results]), values[entries], entries)
+        else:
+            facts[signature] = Table(rows, values[entries], entries)
+    return Evidence(constants.constants, facts, mappings, ((0, locate),))
+
+
+def evidence_from_values(values: Mapping[str, EvidenceValue] | Iterable[str | Sequence[str | int]]) -> Evidence:
+    """Evidence from `{"Smokes(Ann)": True, "fatherOf(Ann)": "Bob"}` or from `["!Smokes(Bob)", ("Age", "Bob", 7)]`."""
+    if isinstance(values, Mapping):
+        lines = [_keyed_line(atom, value) for atom, value in values.items()]
+    else:
+        lines = [item if isinstance(item, str) else _tuple_line(item) for item in values]
+    source = Source("<evidence>", "\n".join(lines))
+    evidence = parse_evidence(source)
+    if len(evidence) != len(lines):
+        odd = next((line for line in lines if len(parse_evidence(Source(source.name, line))) != 1), lines[0])
+        raise InputError(f"{odd!r} is not exactly one fact or mapping")
+    return evidence
+
+
+def evidence_text(entries: Iterable[Entry]) -> str:
+    """The text of an evidence file that reads back as these entries."""
+    return "".join(f"{entry_text(entry)}\n" for entry in entries)
+
+
+def entry_text(entry: Entry) -> str:
+    arguments = ", ".join(entry.args)
+    if not isinstance(entry, Fact):
+        return f"{entry.result} = {entry.function}({arguments})"
+    return _valued(f"{entry.predicate}({arguments})", entry.value)
+
+
+def _valued(atom: str, value: float | None) -> str:
+    if value is None or value in (0, 1):
+        return {None: "?", 0: "!", 1: ""}[None if value is None else int(value)] + atom
+    return f"{atom} {number_text(value)}"
+
+
+def _keyed_line(atom: str, value: EvidenceValue) -> str:
+    if atom[:1].islower():
+        return f"{_checked(value)} = {atom}"
+    if isinstance(value, str) or not (value is None or 0 <= value <= 1):
+        raise InputError(f"the value of {atom} must be True, False, None or a probability, not {value!r}")
+    return _valued(atom, value)
+
+
+def _tuple_line(item: Sequence[str | int]) -> str:
+    if not item or not re.fullmatch(rf"[!?]?{PREDICATE}", str(item[0])):
+        raise InputError(f"{item!r} does not start with the name of a predicate")
+    return f"{item[0]}({', '.join(map(_checked, item[1:]))})"
+
+
+def _checked(constant: object) -> str:
+    if not is_constant(text := str(constant)):
+        raise InputError(constant_advice(text))
+    return text
+
+
+def _values(found: list[tuple[str, ...]], source: Source) -> Floats:
+    values = np.ones(len(found))
+    for entry in [entry for entry, groups in enumerate(found) if groups[_SIGN] or groups[_NUMBER]]:
+        sign, number = found[entry][_SIGN], found[entry][_NUMBER]
+        value = float(number or 1)
+        if number and (sign == "?" or found[entry][_RESULT]):
+            raise InputError("only a true or a false atom can have a probability", _locate(source, entry))
+        if not 0 <= value <= 1:
+            raise InputError(f"a probability lies between 0 and 1, and {number} does not", _locate(source, entry))
+        values[entry] = np.nan if sign == "?" else 1 - value if sign else value
+    return values
+
+
+def _locate(source: Source, entry: int) -> Location:
+    text = without_comments(source)
+    matches = _ENTRY.finditer(text, len(text) - len(text.lstrip()))
+    return Location(source, next(islice(matches, entry, None)).start())
+
+
+def _diagnosis(text: str, where: Location) -> InputError:
+    """Say what is wrong with the entry that starts here."""
+    line = text[where.offset : where.offset + 10_000].partition("\n")[0].rstrip()
+    call = re.match(r"(?:[!?]\s*|(-?\w+)\s*=\s*)?(\w+)\s*\(([^)]*)(\)?)", line)
+    if re.match(NUMBER + r",[0-9]", line):
+        return InputError("write a probability with a decimal point, not a comma", where)
+    if re.match(NUMBER + r"\s+[!?]?\w+", line):
+        return InputError("a probability stands after its atom, as in Smokes(Anna) 0.8", where)
+    if re.match(r"\w+\s*=\s*\{", line):
+        return InputError("domains are declared in the theory, not in the evidence", where)
+    if call is None:
+        message = "expected a fact such as Friends(Anna, Bob) or a mapping such as Bob = fatherOf(Anna)"
+        return InputError(f"{message}, but found {line[:30]!r}", where)
+    if call[1] and not is_constant(call[1]):
+        return InputError(constant_advice(call[1]), where)
+    if not re.fullmatch(LOWER_NAME if call[1] else PREDICATE, call[2]):
+        rule = "a function starts with a small letter" if call[1] else "a predicate starts with a capital"
+        return InputError(f"the name of {rule}, and {call[2]} does not", where)
+    if not call[4]:
+        return InputError("this bracket is never closed", Location(where.source, where.offset + call.start(3) - 1))
+    offset = where.offset + call.start(3)
+    for argument in call[3].split(","):
+        place = Location(where.source, offset + len(argument) - len(argument.lstrip()))
+        if "(" in argument:
+            return InputError("facts take constants only: name the term by a mapping such as B = f(A)", place)
+        if not is_constant(argument.strip()):
+            return InputError(
+                constant_advice(argument.strip()) if argument.strip() else "an argument is missing", place
+            )
+        offset += len(argument) + 1
+    return InputError("this is neither a fact nor a mapping", where)

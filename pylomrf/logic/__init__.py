@@ -1,0 +1,1 @@
+"""First-order theories and their transformations."""
