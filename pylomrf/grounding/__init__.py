@@ -1,0 +1,1 @@
+"""From a theory and its evidence to a ground network, by joins."""

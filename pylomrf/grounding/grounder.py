@@ -1,0 +1,159 @@
+"""Sentences and evidence in, a network out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from pylomrf import machine, progress
+from pylomrf.arrays import Floats, lowest_connected
+from pylomrf.errors import TooLargeError
+from pylomrf.grounding import terms
+from pylomrf.grounding.broken import report_broken
+from pylomrf.grounding.builder import Builder, Ragged
+from pylomrf.grounding.conditions import Condition, group
+from pylomrf.grounding.database import Database, State
+from pylomrf.grounding.parts import disjunctions, is_known
+from pylomrf.grounding.relation import Relation
+from pylomrf.grounding.residue import Residue
+from pylomrf.grounding.search import Search, TooManyRowsError
+from pylomrf.logic.cnf import Clause
+from pylomrf.logic.rewrite import is_literal, split_literal
+from pylomrf.logic.syntax import TRUE, Atom, Or, Sentence, Signature, Variable, atoms_in, free_variables
+from pylomrf.network.core import Network
+
+BYTES_PER_LITERAL = 120  # at the peak of grounding and reduction
+MAX_LITERALS = 1 << 29  # they are numbered in 32 bits
+MAX_SPLIT_LITERALS = 3
+
+
+@dataclass(frozen=True)
+class Rewrites:
+    """Changes to the form of the ground clauses."""
+
+    no_negative_weights: bool = False  # LoMRF's -noNegWeights, which changes the distribution
+    no_negated_units: bool = False  # LoMRF's -noNegatedUnit
+    plain_clauses: bool = False  # full clausal form as in LoMRF, with no auxiliary atoms, however large
+
+
+def ground(sentences: Sequence[Sentence], db: Database, rewrites: Rewrites) -> Network:
+    """Ground typed sentences, among which the completion of any rules already stands."""
+    grounder = _Grounder(db, rewrites)
+    grounder.add_query_atoms()
+    relevant = _linked_to_query(sentences, db)
+    with progress.task("Grounding", len(sentences)) as advance:
+        for sentence in sentences:
+            grounder.add(sentence, any(atom.signature in relevant for atom in atoms_in(sentence.formula)))
+            advance(1)
+    grounder.add_probabilities()
+    return grounder.builder.network()
+
+
+def _linked_to_query(sentences: Sequence[Sentence], db: Database) -> set[Signature]:
+    """The predicates whose unknown atoms might have a path to a query atom."""
+    numbers = {signature: number for number, signature in enumerate(db.facts) if not db.is_known(signature)}
+    rows = [[numbers[a.signature] for a in atoms_in(s.formula) if a.signature in numbers] for s in sentences]
+    edges = np.array([(row[0], other) for row in rows for other in row], dtype=int).reshape(-1, 2)
+    labels = lowest_connected(len(db.facts), edges[:, 0], edges[:, 1])
+    wanted = {labels[numbers[signature]] for signature in db.assumptions.query if signature in numbers}
+    return {signature for signature, number in numbers.items() if labels[number] in wanted}
+
+
+class _Grounder:
+    def __init__(self, db: Database, rewrites: Rewrites):
+        self.db, self.rewrites, self.builder, self.search = db, rewrites, Builder(db), Search(db)
+
+    @property
+    def room(self) -> float:
+        """How many more literals fit in memory."""
+        return min(machine.memory_bytes() / BYTES_PER_LITERAL, MAX_LITERALS) - self.builder.ticket_count
+
+    def add_query_atoms(self) -> None:
+        for signature in sorted(self.db.assumptions.query):
+            types = self.db.theory.predicates[signature]
+            variables = tuple(Variable(f"x{number}", name) for number, name in enumerate(types))
+            if (count := terms.size(self.db, variables)) > self.room / 3:
+                raise TooLargeError(f"the query predicate {signature} has {count:,.0f} atoms, too many for this memory")
+            unknown = self.search.questions.test(Atom(signature.name, variables), State.UNKNOWN)
+            rows = self.search.bindings(unknown, variables, Relation.unit(), np.inf)
+            self.builder.mention(signature, [rows.columns[variable] for variable in variables], len(rows), queried=True)
+
+    def add_probabilities(self) -> None:
+        """An atom given with probability p has a unit clause whose weight is its log odds."""
+        for signature, facts in self.db.facts.items():
+            if len(rows := np.flatnonzero((facts.probabilities > 0) & (facts.probabilities < 1))):
+                self.builder.formulas.append(Sentence(TRUE, 1.0, note=f"the probabilities given for {signature.name}"))
+                literals = self.builder.mention(signature, [column[rows] for column in facts.columns], len(rows))
+                chances = facts.probabilities[rows]
+                self._add_soft(Ragged(np.arange(len(rows)), literals), np.log(chances) - np.log1p(-chances), 1.0)
+
+    def add(self, sentence: Sentence, relevant: bool) -> None:
+        self.builder.formulas.append(sentence)
+        if not (relevant or sentence.hard):
+            return
+        for atom in atoms_in(sentence.formula):
+            terms.check_arithmetic(self.db, atom)
+        # LoMRF's rewrite of negative weights depends on the exact literals of each clause.
+        plain = self.rewrites.plain_clauses or (self.rewrites.no_negative_weights and not sentence.hard)
+        try:
+            for clause, share in disjunctions(sentence, self.db, plain):
+                if sentence.hard or not is_known(Or(clause), self.db):
+                    for condition, rest in self._cases(clause):
+                        self._add_clause(sentence, clause, share, condition, rest)
+        except TooManyRowsError as error:
+            raise TooLargeError(
+                f"this formula has about {error.estimate:.1e} groundings, too many for "
+                f"{machine.memory_bytes() / 2**30:.0f} GB of memory: {sentence.describe()}\n"
+                "Use smaller domains, or limit its variables with a closed-world predicate (-cwa).",
+                sentence.where,
+            ) from None
+
+    def _cases(self, clause: Clause) -> Iterator[tuple[Condition, Or]]:
+        """When the clause might be false, and those of its members that may then be unknown.
+
+        A closed predicate with a few unknown atoms is taken twice, as false and as unknown, where that
+        spares listing variables that only it has.
+        """
+        questions, db = self.search.questions, self.db
+        unknown = [member for member in clause if not is_known(member, db)]
+        mostly_known = [m for m in unknown if is_literal(m) and split_literal(m)[0].signature in db.assumptions.closed]
+        listed = set(free_variables(Or(tuple(member for member in unknown if member not in mostly_known))))
+        split = [member for member in mostly_known if not listed.issuperset(free_variables(member))]
+        split = split[:MAX_SPLIT_LITERALS]
+        common = questions.can_be(False, Or(tuple(member for member in clause if member not in split)))
+        for choice in product((False, True), repeat=len(split)):
+            tests, settled = [], []
+            for member, is_unknown in zip(split, choice, strict=True):
+                atom, negated = split_literal(member)
+                tests.append(
+                    questions.test(atom, State.UNKNOWN if is_unknown else State.TRUE if negated else State.FALSE)
+                )
+                settled += [] if is_unknown else [member]
+            yield group(True, [common, *tests]), Or(tuple(member for member in unknown if member not in settled))
+
+    def _add_clause(self, sentence: Sentence, clause: Clause, share: float, condition: Condition, rest: Or) -> None:
+        needed = free_variables(rest)
+        idle = [v for v in free_variables(Or(clause)) if v not in condition.variables and v not in needed]
+        if not (repeats := terms.size(self.db, idle)):
+            return
+        limit = self.room / max(len(rest.parts), 1)
+        rows = self.search.bindings(condition, needed, Relation.unit(), limit)
+        owners, literals = Residue(self.search, self.builder, limit).members(rest, rows.restarted(), disjunctive=True)
+        if not sentence.hard:
+            self._add_soft(Ragged(owners, literals), rows.multiplicities * repeats * share, sentence.weight or 0.0)
+            return
+        if len(empty := np.flatnonzero(np.bincount(owners, minlength=len(rows)) == 0)):
+            report_broken(sentence, clause, condition, rows.take(empty[:1]), self.search)
+        self.builder.add(Ragged(owners, literals), np.ones(len(rows)))
+
+    def _add_soft(self, clauses: Ragged, shares: Floats, weight: float) -> None:
+        owners, literals = clauses
+        if self.rewrites.no_negative_weights or self.rewrites.no_negated_units:
+            lengths = np.bincount(owners, minlength=len(shares))[owners]
+            split = (shares[owners] * weight < 0) & self.rewrites.no_negative_weights
+            flipped = split | ((lengths == 1) & (literals & 1 == 1) & self.rewrites.no_negated_units)
+            units = Ragged(np.arange(flipped.sum()), literals[flipped] ^ 1)
+            self.builder.add(units, -shares[owners[flipped]] / lengths[flipped])
+            owners, literals = owners[~flipped], literals[~flipped]
+        self.builder.add(Ragged(owners, literals), shares)

@@ -1,0 +1,1 @@
+"""Ground networks: clauses over numbered atoms."""
