@@ -1,0 +1,4 @@
+from pylomrf.cli.main import program
+
+if __name__ == "__main__":
+    program()

@@ -1,0 +1,83 @@
+"""Picks the verb, and turns errors into messages and exit codes."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NamedTuple, NoReturn
+
+from pylomrf import __version__
+from pylomrf.cli import console
+from pylomrf.errors import PylomrfError, suggestion
+
+INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
+
+
+class Verb(NamedTuple):
+    """The module pylomrf.cli.NAME has `run(arguments)`, which may return an exit code."""
+
+    job: str
+    summary: str
+    error_status: int = 1
+
+
+VERBS = {
+    "infer": Verb("Inference", "marginal probabilities, or the most probable world"),
+}
+
+
+def program() -> NoReturn:
+    _process(sys.argv[1:])
+
+
+def infer_program() -> NoReturn:
+    _process(["infer", *sys.argv[1:]])
+
+
+def _process(arguments: Sequence[str]) -> NoReturn:
+    # Starting BLAS threads and collecting garbage during imports take a quarter of a typical run.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(500_000, 20, 20)
+    status = main(arguments)
+    gc.freeze()
+    sys.exit(status)
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit code."""
+    name = arguments[0] if arguments else "-h"
+    if name in ("-h", "--help", "help"):
+        print(_overview())
+        return 0
+    if name in ("-v", "--version"):
+        print(f"pylomrf {__version__}")
+        return 0
+    if name not in VERBS:
+        console.error(f"there is no command {name}{suggestion(name, VERBS) or '; see pylomrf --help'}")
+        return 2
+    try:
+        with console.reporting():
+            return import_module(f"pylomrf.cli.{name}").run(arguments[1:]) or 0
+    except SystemExit as stop:  # argparse has printed the help, or a usage error
+        return int(stop.code or 0)
+    except PylomrfError as error:
+        console.error(str(error))
+    except MemoryError:
+        console.error("out of memory; use smaller domains or less evidence at a time")
+    except KeyboardInterrupt:
+        console.error("interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        console.abandon_output()
+        return PIPE_CLOSED
+    except OSError as error:
+        console.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    return VERBS[name].error_status
+
+
+def _overview() -> str:
+    lines = ["usage: pylomrf COMMAND [flags]", "", "Markov Logic Networks in LoMRF's file formats."]
+    for job in dict.fromkeys(verb.job for verb in VERBS.values()):
+        lines += ["", f"{job}:", *(f"  {name:<12}{verb.summary}" for name, verb in VERBS.items() if verb.job == job)]
+    return "\n".join([*lines, "", "`pylomrf COMMAND --help` lists a command's flags. `lomrf` is the same program."])

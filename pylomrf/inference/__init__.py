@@ -1,0 +1,1 @@
+"""Marginal probabilities and most probable worlds."""

@@ -1,0 +1,117 @@
+"""Exact answers for the components that are narrow enough to eliminate."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from pylomrf import machine
+from pylomrf.arrays import Bools, Floats, Ints, joined, ranges
+from pylomrf.inference.buckets import BucketTree, Sums
+from pylomrf.inference.ordering import ENTRIES_PER_STEP, find_order
+from pylomrf.network.clauses import Clauses
+from pylomrf.network.reduce import ContradictionError
+
+LONGEST_CLAUSE = 8  # a longer one becomes a chain of Or gates
+COMPONENT_ENTRIES = 1 << 25  # and more for each atom, since sampling too takes longer on more atoms
+ENTRIES_AT_ONCE = 1 << 27
+TOTAL_ENTRIES = 1 << 30
+BYTES_PER_ENTRY = 24
+
+T = TypeVar("T")
+
+
+class Elimination:
+    """A costed plan, made before any table is allocated. `narrow` marks the atoms that it can answer for.
+
+    With `insist`, the only limit is memory. The plan serves for any soft weights.
+    """
+
+    def __init__(self, clauses: Clauses, insist: bool = False):
+        self._given, self._clauses = clauses, _with_short_clauses(clauses)
+        labels = self._clauses.components
+        sizes = np.bincount(labels)
+        self._at_once = min(machine.memory_bytes() / BYTES_PER_ENTRY, np.inf if insist else ENTRIES_AT_ONCE)
+        budgets = np.minimum((np.inf if insist else COMPONENT_ENTRIES) + ENTRIES_PER_STEP * sizes, self._at_once)
+        self._order, self._costs = find_order(self._clauses, budgets)
+        cheapest = np.argsort(self._costs, kind="stable")
+        allowance = np.inf if insist else TOTAL_ENTRIES + ENTRIES_PER_STEP * len(labels)
+        self._costs[cheapest[np.cumsum(self._costs[cheapest]) > allowance]] = np.inf
+        self._narrow = np.isfinite(self._costs)[labels]
+        self.narrow: Bools = self._narrow[: clauses.atom_count]
+
+    @property
+    def width(self) -> int:
+        """The most neighbours that a narrow atom has when it is eliminated."""
+        return int(np.bincount(self._order.atoms[self._narrow[self._order.atoms]]).max(initial=0))
+
+    @property
+    def entries(self) -> float:
+        """The total size of the tables."""
+        return float(self._costs[np.isfinite(self._costs)].sum())
+
+    def sums(self, weights: Floats | None = None) -> Sums:
+        """The probabilities of the narrow atoms and of their clauses, NaN elsewhere, and their log partition."""
+        atoms, clauses = np.full(self._clauses.atom_count, np.nan), np.full(len(self._clauses), np.nan)
+        total = 0.0
+        for own_atoms, own_clauses, sums in self._each(BucketTree.sums, weights):
+            atoms[own_atoms], clauses[own_clauses] = sums.atoms, sums.clauses
+            total += sums.log_partition
+        return Sums(atoms[: self._given.atom_count], clauses[: len(self._given)], total)
+
+    def best(self, weights: Floats | None = None) -> Bools:
+        """A most probable world of the narrow atoms, false elsewhere."""
+        world = np.zeros(self._clauses.atom_count, dtype=bool)
+        for own_atoms, _, values in self._each(BucketTree.best, weights):
+            world[own_atoms] = values
+        return world[: self._given.atom_count]
+
+    def _each(self, run: Callable[[BucketTree, Floats], T], weights: Floats | None) -> Iterator[tuple[Bools, Bools, T]]:
+        padded = self._clauses.weights.copy()
+        if weights is not None:
+            padded[: len(weights)] = weights
+        for atoms, clauses, tree in self._trees:
+            try:
+                yield atoms, clauses, run(tree, padded[clauses])
+            except ContradictionError as error:
+                labels = self._clauses.components
+                atom = np.flatnonzero(atoms)[error.atom]
+                raise ContradictionError(
+                    atom if atom < len(self.narrow) else np.argmax(labels == labels[atom])
+                ) from None
+
+    @cached_property
+    def _trees(self) -> list[tuple[Bools, Bools, BucketTree]]:
+        """Narrow components in groups whose tables fit in memory together."""
+        costs = np.where(np.isfinite(self._costs), self._costs, 0)
+        groups = ((np.cumsum(costs) - costs) // (self._at_once / 4))[self._clauses.components]
+        chosen = [self._narrow & (groups == group) for group in np.unique(groups[self._narrow])]
+        return [
+            (atoms, atoms[self._clauses.first_atoms], BucketTree(self._clauses.part(atoms), self._order.part(atoms)))
+            for atoms in chosen
+        ]
+
+
+def _with_short_clauses(clauses: Clauses) -> Clauses:
+    """Put gates g1 = l0 v l1, g2 = g1 v l2, ... after the atoms; the last gate stands for the long clause."""
+    long = np.flatnonzero(clauses.lengths > LONGEST_CLAUSE)
+    if not len(long):
+        return clauses
+    literals, owners = clauses.literals, clauses.owners
+    chain, places = ranges(clauses.starts[long] + 1, clauses.lengths[long] - 1)
+    gates = 2 * (clauses.atom_count + np.arange(len(places)))
+    left, right = np.where(places == clauses.starts[long][chain] + 1, literals[places - 1], gates - 2), literals[places]
+    short = clauses.lengths[owners] <= LONGEST_CLAUSE
+    first, second, third = (len(clauses) + np.arange(len(gates)) + i * len(gates) for i in range(3))
+    pairs: list[tuple[Ints, Ints]] = [
+        (owners[short], literals[short]),
+        (long, gates[np.cumsum(clauses.lengths[long] - 1) - 1]),
+        *((first, literal) for literal in (gates, left ^ 1)),
+        *((second, literal) for literal in (gates, right ^ 1)),
+        *((third, literal) for literal in (gates ^ 1, left, right)),
+    ]
+    weights = np.append(clauses.weights, np.zeros(3 * len(gates)))
+    hard = np.append(clauses.hard, np.ones(3 * len(gates), dtype=bool))
+    owners, literals = (joined([pair[side] for pair in pairs]) for side in (0, 1))
+    return Clauses.build(owners, literals, weights, hard, clauses.atom_count + len(gates))[0]
