@@ -24,6 +24,20 @@ class Verb(NamedTuple):
 
 VERBS = {
     "infer": Verb("Inference", "marginal probabilities, or the most probable world"),
+    "explain": Verb("Inference", "the formulas and facts behind one answer"),
+    "stream": Verb("Inference", "follow a live feed of facts"),
+    "batch": Verb("Inference", "one theory over many evidence files"),
+    "check": Verb("Checking", "report on a model without solving it, and find slips"),
+    "compare": Verb("Checking", "how far two results are apart", error_status=2),
+    "diff": Verb("Checking", "the clauses in which theories differ"),
+    "compile": Verb("Formats", "complete a theory's rules, or write its clauses"),
+    "export": Verb("Formats", "write the ground network for other solvers"),
+    "convert": Verb("Formats", "between MLN dialects, and to and from CSV and JSON"),
+    "wlearn": Verb("Learning", "learn a theory's weights from labelled evidence"),
+    "shapeoids": Verb("Sensing", "turn sensor readings into evidence"),
+    "detect": Verb("Sensing", "from sensor readings to probabilities, in one step"),
+    "evaluate": Verb("Sensing", "score a result against the truth"),
+    "reproduce": Verb("Sensing", "run the paper's experiment on a reconstruction"),
 }
 
 
