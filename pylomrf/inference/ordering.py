@@ -19,6 +19,7 @@ from pylomrf.network.clauses import Clauses
 
 MAX_WIDTH = 28
 ENTRIES_PER_STEP = 2048  # table entries that take as long as eliminating one atom by itself
+CHEAP_ENTRIES = 1 << 18  # a component with no more is not worth a better order
 PROMISING = 160  # a core is worth a slow search if so few atoms were left, or cut it in two
 SEARCH_WORK = 3e7  # set operations that the slow searches may take between them
 
@@ -52,7 +53,7 @@ def find_order(clauses: Clauses, budgets: Floats) -> tuple[Order, Floats]:
 
     sizes = np.bincount(labels[core_atoms], minlength=len(costs))
     edges = np.bincount(labels[core_atoms], np.diff(core.indptr), len(costs)) / 2
-    worthwhile = (costs - spent > (1 << 18) + ENTRIES_PER_STEP * sizes) & (edges <= MAX_WIDTH * sizes)
+    worthwhile = (costs - spent > CHEAP_ENTRIES + ENTRIES_PER_STEP * sizes) & (edges <= MAX_WIDTH * sizes)
     members = np.flatnonzero(worthwhile[labels[core_atoms]])
     members = members[np.argsort(labels[core_atoms[members]], kind="stable")]
     improved, better_pairs, search = np.zeros(len(costs), dtype=bool), [], _Search()

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from pylomrf.arrays import Bools
 from pylomrf.errors import InputError, TooLargeError, listing
+from pylomrf.inference import wide
 from pylomrf.inference.conflict import contradiction
 from pylomrf.inference.exact import Elimination
 from pylomrf.inference.results import Method, Result
@@ -30,13 +31,9 @@ def marginals(network: Network, engine: Engine = "auto", **options: Any) -> Resu
             values = split.elimination.sums().atoms if split.elimination else np.full(len(split.wide), np.nan)
         errors, disagreement, methods = np.zeros(len(values)), np.zeros(len(values)), split.methods
         if (idle := split.wide & ~split.relevant).any():
-            from pylomrf.inference import wide
-
             with split.naming(idle):
                 wide.possible_world(split.clauses.part(idle), settings)
         if (sampled := split.wide & split.relevant).any():
-            from pylomrf.inference import wide
-
             with split.naming(sampled):
                 estimate = wide.estimate(
                     split.clauses.part(sampled), split.groups(sampled), split.queried[sampled], settings
@@ -61,8 +58,6 @@ def most_probable(network: Network, engine: Engine = "auto", **options: Any) -> 
             values = split.elimination.best() if split.elimination else np.zeros_like(split.wide)
         methods, gap = split.methods, 0.0
         if split.wide.any():
-            from pylomrf.inference import wide
-
             with split.naming(split.wide):
                 values[split.wide], gap, used = wide.optimum(
                     split.clauses.part(split.wide), split.groups(split.wide), settings
