@@ -34,6 +34,7 @@ VERBS = {
     "export": Verb("Formats", "write the ground network for other solvers"),
     "convert": Verb("Formats", "between MLN dialects, and to and from CSV and JSON"),
     "wlearn": Verb("Learning", "learn a theory's weights from labelled evidence"),
+    "fit": Verb("Learning", "from a labelled series to readable rules with learned weights"),
     "shapeoids": Verb("Sensing", "turn sensor readings into evidence"),
     "detect": Verb("Sensing", "from sensor readings to probabilities, in one step"),
     "evaluate": Verb("Sensing", "score a result against the truth"),
