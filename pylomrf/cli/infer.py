@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pylomrf.cli import console, flags
 from pylomrf.cli.parser import Parser, keyword
 from pylomrf.files import check_output
+from pylomrf.formats.results import Answers
 
 
 def run(arguments: Sequence[str]) -> None:
@@ -16,6 +17,13 @@ def run(arguments: Sequence[str]) -> None:
     flags.add_model_flags(parser)
     add = parser.add_argument_group("the result").add_argument
     add("-r", "--result", metavar="FILE", help="default: standard output")
+    add(
+        "--format",
+        type=keyword("lomrf", "csv", "json"),
+        default="lomrf",
+        metavar="lomrf|csv|json",
+        help="csv and json have a column for each argument, the value and the standard error",
+    )
     add(
         "-mapOutput",
         "--map-output-type",
@@ -30,5 +38,5 @@ def run(arguments: Sequence[str]) -> None:
     if options.result:
         check_output(options.result, flags.input_files(model, options))
     result = flags.solve(flags.ground(model, options), options)
-    console.emit(result.text(true_only=options.map_output_type == "positive"), options.result)
+    console.emit(Answers.of(result).text(options.format, options.map_output_type == "positive"), options.result)
     console.say(result.summary())

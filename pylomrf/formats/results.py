@@ -1,10 +1,117 @@
-"""LoMRF's result files: an atom and its value on each line."""
+"""Result files: LoMRF's and Alchemy's atom and value on each line, Tuffy's value and atom, and tables."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from pylomrf.arrays import Floats
+from pylomrf.errors import InputError, Location, Source
+from pylomrf.files import StrPath, read_source
+from pylomrf.formats.lexical import NUMBER, without_comments
+from pylomrf.network.atoms import split_atom
+
+if TYPE_CHECKING:
+    from pylomrf.inference.results import Result
+
+ResultFormat = Literal["lomrf", "csv", "json"]
+
+_VALUE = rf"(?:[0-9]+,[0-9]+(?:[eE][-+]?[0-9]+)?|{NUMBER})"
+_ATOM = r'[^\W\d][\w\'-]*(?:[ \t]*\((?:"[^"\n]*"|[^()"\n])*+\))?'
+_LINE = rf"(?m)^[ \t]*+(?:(?:({_VALUE})[ \t]+)?({_ATOM})(?:[ \t]*+({_VALUE}))?[ \t]*$|\S)"
+
+_Line = tuple[str, str, str, int]  # an atom, its value and standard error as written, and its offset
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """What a result file says. Atoms are spelt as in `Friends(Anna,Bob)` and `Rain()`, in the file's order."""
+
+    atoms: Sequence[str]
+    values: Floats
+    errors: Floats  # standard errors; NaN where the file gives none
+    binary: bool  # every value is written 1 or 0, or left out: a MAP result
+    source: Source | None = None
+    offsets: Sequence[int] = ()
+
+    @staticmethod
+    def of(result: Result) -> Answers:
+        return Answers(result.atoms, result.array, result.errors, result.task == "map")
+
+    def where(self, row: int) -> Location | None:
+        return Location(self.source, self.offsets[row]) if self.source else None
+
+    def as_dict(self) -> dict[str, float]:
+        return dict(zip(self.atoms, self.values.tolist(), strict=True))
+
+    def text(self, kind: ResultFormat = "lomrf", true_only: bool = False) -> str:
+        """The text of a result file. `true_only` leaves out the false atoms of a MAP result."""
+        rows = np.flatnonzero(self.values > 0.5) if true_only and self.binary else np.arange(len(self.atoms))
+        atoms = self.atoms if len(rows) == len(self.atoms) else [self.atoms[row] for row in rows.tolist()]
+        if kind == "lomrf":
+            return result_text(atoms, self.values[rows], self.binary)
+        from pylomrf.formats.tables import table_text
+
+        values = self.values[rows].astype(int) if self.binary else self.values[rows].round(7) + 0.0
+        errors = np.where(np.isnan(self.errors[rows]), None, self.errors[rows].round(7))  # type: ignore[call-overload]
+        columns = {"value": values.tolist(), "standard_error": errors.tolist()}
+        return table_text(list(map(split_atom, atoms)), columns, kind)
+
+
+def read_result(path: StrPath) -> Answers:
+    """Read a result of LoMRF, Alchemy, Tuffy or pylomrf. The format is told from the content."""
+    return parse_result(read_source(path))
+
+
+def parse_result(source: Source) -> Answers:
+    from pylomrf.formats.tables import table_format, table_rows
+
+    lines: Iterator[_Line]
+    if table_format(source):
+        lines = (
+            (f"{r.predicate}({','.join(r.arguments)})", r.value, r.error, r.where.offset) for r in table_rows(source)
+        )
+    else:
+        lines = _lines(source)
+    found: dict[str, tuple[float, float, int]] = {}
+    binary = True
+    for atom, written, error, offset in lines:
+        written = {"true": "1", "false": "0"}.get(written.lower(), written)
+        binary = binary and written in ("0", "1")
+        value = _probability(written, source, offset)
+        earlier = found.setdefault(atom, (value, _probability(error, source, offset) if error else np.nan, offset))
+        if earlier[0] != value:
+            message = f"{atom} already has the value {earlier[0]:g}, on line {Location(source, earlier[2]).line}"
+            raise InputError(message, Location(source, offset))
+    values, errors, offsets = np.array(list(found.values())).reshape(-1, 3).T
+    return Answers(list(found), values, errors, binary, source, offsets.astype(int).tolist())
+
+
+def _lines(source: Source) -> Iterator[_Line]:
+    for line in re.finditer(_LINE, without_comments(source)):
+        before, atom, after = line.groups()
+        if atom is None or (before and after) or not (before or after or "(" in atom):
+            message = "expected an atom and its value, such as Smokes(Anna) 0.73"
+            raise InputError(message, Location(source, line.start()))
+        if " " in atom or "\t" in atom or '"' in atom or "(" not in atom:
+            name, arguments = split_atom(atom)
+            if before:  # Tuffy quotes every constant
+                arguments = [text[1:-1] if re.fullmatch(r'"[\w.-]+"', text) else text for text in arguments]
+            atom = f"{name}({','.join(arguments)})"
+        yield atom, before or after or "1", "", line.start()
+
+
+def _probability(text: str, source: Source, offset: int) -> float:
+    try:
+        if 0 <= (value := float(text.replace(",", "."))) <= 1:
+            return value
+    except ValueError:
+        pass
+    raise InputError(f"expected a number from 0 to 1, but found {text[:30]!r}", Location(source, offset))
 
 
 def result_text(atoms: Sequence[str], values: Floats, binary: bool) -> str:

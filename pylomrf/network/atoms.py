@@ -13,6 +13,8 @@ from pylomrf.logic.syntax import Signature
 
 AUXILIARY = "Aux#"  # no predicate can have this name
 
+_ARGUMENT = re.compile(r'"[^"]*"|[^\s,()]+')  # other dialects quote constants
+
 
 @dataclass(frozen=True, eq=False)
 class AtomBlock:
@@ -98,4 +100,4 @@ class Atoms:
 def split_atom(text: str) -> tuple[str, list[str]]:
     """The predicate and the arguments in the text of a ground atom."""
     name, _, rest = text.partition("(")
-    return name.strip(), re.findall(r"[^\s,()]+", rest)
+    return name.strip(), _ARGUMENT.findall(rest)
