@@ -13,7 +13,7 @@ from pylomrf.arrays import Bools, Floats, Ints
 from pylomrf.inference.kernels.knots import LARGEST_KNOT, STRONG, Knot
 from pylomrf.inference.kernels.slices import Clusters, Features
 from pylomrf.inference.kernels.state import HARD, SOFT, WORK, Graph, State, decimate, rescore
-from pylomrf.inference.kernels.strands import Layer
+from pylomrf.inference.kernels.strands import Layer, Tables
 from pylomrf.inference.kernels.sweeps import FULL_CREDIT, Tally, Tangles, sweep
 from pylomrf.inference.kernels.walk import Walk, walk
 from pylomrf.inference.settings import Settings
@@ -31,9 +31,8 @@ class Moves:
     def __init__(self, clauses: Clauses, groups: sparse.csr_array, thresholds: Sequence[float], seed: int):
         self.clauses, self.graph, self.features = clauses, Graph.of(clauses), Features.of(clauses)
         strengths = np.where(clauses.lengths > 1, np.where(clauses.hard, np.inf, np.abs(clauses.weights)), -1)
-        useful = [threshold for threshold in thresholds if (strengths >= threshold).any()] or [np.inf]
         rng = np.random.default_rng(seed)
-        self.layers = [Layer.grown(self.graph, strengths >= threshold, rng) for threshold in useful]
+        self.layers = [Layer.grown(self.graph, strengths >= threshold, rng) for threshold in thresholds]
         self.tangles = _tangles(
             clauses.rows(strengths >= STRONG), np.flatnonzero(strengths >= STRONG), groups, self.layers
         )
@@ -44,9 +43,8 @@ class Chain:
         self.moves, self.settings = moves, settings
         clauses = moves.clauses
         self.state, self._rng = State.of(clauses, settings.seed, number), np.random.default_rng([settings.seed, number])
-        tables = np.empty(max(layer.offsets[-1] for layer in moves.layers))
         credits = np.full((len(moves.tangles.group_starts) - 1, 2), FULL_CREDIT, dtype=np.int32)
-        self._scratch = Clusters.of(clauses), tables, Knot.of(clauses), credits
+        self._scratch = Clusters.of(clauses), Tables.of(moves.layers), Knot.of(clauses), credits
         self._turn = number  # the layers take turns
         self.stopped = False
 

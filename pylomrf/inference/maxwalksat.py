@@ -10,8 +10,8 @@ from pylomrf.inference.settings import Settings
 from pylomrf.network.clauses import Clauses
 
 TRIES = 4  # also how many run side by side
-FLIPS_PER_ATOM = 400
-FEWEST_FLIPS, MOST_FLIPS = 200_000, 20_000_000  # by default, in each try
+FLIPS_PER_ATOM = 50, 2000  # by default, in each try: the fewest and the most
+LITERAL_VISITS = 8e6  # what decides between those
 WALK_SHARE = 0.05  # of the flips, after annealing, which counts a flip for each atom that it visits
 FEASIBILITY_FLIPS = 2_000_000  # by default, and spent only while a hard clause is broken
 MOST_SWEEPS = 1_000_000
@@ -21,14 +21,14 @@ FROZEN = 1e7  # a coldness, relative to the weights, at which a redrawn block ta
 def flips_for(clauses: Clauses, settings: Settings) -> int:
     if settings.max_flips is not None:
         return settings.max_flips
-    return min(max(FLIPS_PER_ATOM * clauses.atom_count, FEWEST_FLIPS), MOST_FLIPS)
+    return int(clauses.atom_count * np.clip(LITERAL_VISITS / (len(clauses.atoms) + 1), *FLIPS_PER_ATOM))
 
 
 def search(clauses: Clauses, groups: sparse.csr_array, settings: Settings, known: Bools | None = None) -> Bools | None:
     """The best feasible world found, if any. `known` is a feasible world to fall back on and to improve."""
     weights = np.abs(clauses.weights[~clauses.hard])
     light, typical, heavy = np.quantile(weights, [0.1, 0.5, 0.9]) if weights.any() else (1.0, 1.0, 1.0)
-    moves = Moves(clauses, groups, (np.inf, 2 * typical, 0.0, 0.0), settings.seed)
+    moves = Moves(clauses, groups, (np.inf, 2 * typical, np.inf, 0.0), settings.seed)
     flips, tries = flips_for(clauses, settings), TRIES if settings.max_tries is None else max(settings.max_tries, 1)
     sweeps = int(flips * (1 - WALK_SHARE)) // clauses.atom_count if weights.any() else 0
     cooling = np.geomspace(0.7 / heavy, 12 / max(light, typical / 20), min(sweeps, MOST_SWEEPS))

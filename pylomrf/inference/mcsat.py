@@ -17,13 +17,13 @@ from pylomrf.network.clauses import Clauses
 CHAINS = 8  # whatever the number of cores, so that the answer does not depend on it
 BATCHES = 4  # for each chain
 THRESHOLDS = (np.inf, 4.0, 2.0, 1.0)
-FIRST_SAMPLES = 1024
-LEAST_BURN_IN = 12
-WORK_BUDGET = 1.5e9  # roughly, visits to a literal, at the default precision
-WORK_PER_LITERAL = 2.5  # in a typical sweep
-# Ratios of the variance between chains to that within: F(7, 24) passes them once in 20 and in a million by chance.
-SUSPICIOUS, DAMNING = 2.4, 13.0
-DISAGREEMENT = 0.05  # chains whose means spread less than this are never said to disagree
+FIRST_BATCH, TRUSTED_BATCH = 8, 32  # sweeps; errors from shorter batches than the second may be too small
+LEAST_BURN_IN = 16
+WORK_BUDGET = 4e8  # roughly, visits to a literal, at the default precision
+POOR_ERROR, POOR_BUDGET_FACTOR = 0.05, 16  # an answer this poor is worth a longer wait
+# Ratios of the variance between chains to that within follow F(7, 24) if the chains mix.
+SUSPICIOUS = 2.4  # passed by chance once in 20
+DISAGREEMENTS = (25.0, 0.05), (5.0, 0.4)  # a ratio, with the range of the chains' means that makes it count
 
 
 class Estimate(NamedTuple):
@@ -78,9 +78,7 @@ def sample(
     chains = [Chain(moves, settings, number) for number in range(CHAINS)]
     start(chains)
     samplers = {chain: _Sampler(chain, count_clauses) for chain in chains}
-    budget = math.inf if settings.time_limit else WORK_BUDGET * max(1, DEFAULT_PRECISION / settings.precision) ** 2
-    affordable = budget / (WORK_PER_LITERAL * (len(clauses.atoms) + clauses.atom_count))
-    length = math.ceil((settings.samples or max(min(FIRST_SAMPLES, affordable), 256)) / (CHAINS * BATCHES))
+    length = math.ceil(settings.samples / (CHAINS * BATCHES)) if settings.samples else FIRST_BATCH
 
     with progress.task("Sampling", settings.samples and length * CHAINS * BATCHES) as advance:
         in_parallel(chains, lambda chain: samplers[chain].burn_in(max(LEAST_BURN_IN, length)))
@@ -89,16 +87,24 @@ def sample(
                 in_parallel(chains, lambda chain: samplers[chain].add_batch(length))  # noqa: B023 (called at once)
                 advance(length * CHAINS)
             estimate = _pooled(list(samplers.values()))
-            precise = estimate.errors[queried].max(initial=0) <= settings.precision
+            worst = 1.0 if estimate.disagreement[queried].any() else estimate.errors[queried].max(initial=0)
+            precise = worst <= settings.precision
             if settings.seconds_left <= 0:
                 return estimate._replace(detail=f"{estimate.detail}, stopped at the time limit")
-            if settings.samples or (precise and not estimate.disagreement[queried].any()):
+            if settings.samples or (precise and length >= TRUSTED_BATCH):
                 return estimate
-            if 2 * sum(chain.work for chain in chains) > budget:
-                return estimate._replace(detail=f"{estimate.detail}, stopped at the work budget")
+            if 2 * sum(chain.work for chain in chains) > _budget(settings, worst):
+                return estimate._replace(detail=estimate.detail + ", stopped at the work budget" * (not precise))
             for sampler in samplers.values():
                 sampler.merge_batches()
             length *= 2
+
+
+def _budget(settings: Settings, worst_error: float) -> float:
+    if settings.time_limit:
+        return math.inf
+    scale = max(1, DEFAULT_PRECISION / settings.precision) ** 2
+    return WORK_BUDGET * scale * (POOR_BUDGET_FACTOR if worst_error > POOR_ERROR else 1)
 
 
 def _pooled(samplers: list[_Sampler]) -> Estimate:
@@ -113,7 +119,7 @@ def _pooled(samplers: list[_Sampler]) -> Estimate:
     within /= lengths.size - CHAINS
     errors = np.sqrt(np.where(between > SUSPICIOUS * within, between, pooled) / lengths.sum())
     spread = np.ptp(means, axis=0)
-    disagreement = np.where((between > DAMNING * within) & (spread > DISAGREEMENT), spread, 0)
+    disagreement = spread * np.any([(between > f * within) & (spread > gap) for f, gap in DISAGREEMENTS], axis=0)
     detail = f"{plural(int(lengths.sum()), 'sample')} in {CHAINS} chains"
     clauses = np.sum([sampler.clause_counts for sampler in samplers], axis=0) / lengths.sum()
     return Estimate(mean.clip(0, 1), errors, disagreement, detail, clauses)

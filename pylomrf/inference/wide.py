@@ -61,7 +61,7 @@ def optimum(clauses: Clauses, groups: sparse.csr_array, settings: Settings) -> t
     rest = ~proven
     world[rest] = _searched(clauses.part(rest), groups[:, rest], settings, world[rest], rest)
     cost = float(clauses.costs(world).sum())
-    gap = cost - bound if cost - bound > 1e-9 * max(cost, 1) else 0.0
+    gap = 0.0 if cost <= bound * (1 + 1e-9) else cost - bound if bound else np.inf
     detail = "where the ILP ran out of budget" if settings.engine == "ilp" else ""
     return world, gap, [*methods, Method("mws", int(rest.sum()), gap == 0, detail)]
 

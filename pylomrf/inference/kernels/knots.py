@@ -9,7 +9,7 @@ import numpy as np
 
 from pylomrf.arrays import Floats, Ints
 from pylomrf.inference.kernels.jit import inlined, routine
-from pylomrf.inference.kernels.state import HARD, WORK, Bytes, Graph, State, flip, uniform
+from pylomrf.inference.kernels.state import HARD, WORK, Bytes, Graph, State, flip, true_count, uniform
 from pylomrf.network.clauses import Clauses
 
 LARGEST_KNOT = 2048
@@ -101,7 +101,7 @@ def _condition(graph: Graph, state: State, knot: Knot, size: int, coldness: floa
         for place in range(graph.first[literal], graph.first[literal + 1]):
             clause = np.uint32(graph.holders[place])
             knot.links[count] = clause
-            count += state.counts[clause] == knot.true_inside[clause]
+            count += true_count(graph, state, clause) == knot.true_inside[clause]
         knot.link_starts[local + 1] = count
         state.totals[WORK] += graph.first[literal + 1] - graph.first[literal]
     _count_true(graph, state, knot, size, 0)
@@ -114,7 +114,7 @@ def _condition(graph: Graph, state: State, knot: Knot, size: int, coldness: floa
         elif knot.open_inside[clause] == 1:
             knot.roles[clause] = _WEIGHED
         elif knot.open_inside[clause] == 2 and size > ALWAYS_LISTED and weight >= STRONG:
-            kept = state.counts[clause] > 0 and uniform(state.seed) >= math.exp(-weight)
+            kept = true_count(graph, state, clause) > 0 and uniform(state.seed) >= math.exp(-weight)
             knot.roles[clause] = _REQUIRED if kept else _RELEASED
 
 

@@ -85,7 +85,7 @@ def _root(roots: Ints, atom: int) -> int:
     return atom
 
 
-@routine
+@inlined
 def _flip_ring(graph: Graph, state: State, following: Ints, root: int) -> None:
     atom = root
     while True:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from pylomrf.arrays import Floats, Ints
-from pylomrf.inference.kernels.jit import inlined, kernel, routine
+from pylomrf.inference.kernels.jit import inlined, kernel
 from pylomrf.network.clauses import Clauses
 
 SOFT, HARD, WORK = 0, 1, 2
@@ -19,26 +20,40 @@ Seed = NDArray[np.unsignedinteger[Any]]
 
 
 class Graph(NamedTuple):
-    """Clauses by row and by literal. Here a hard clause has weight 1, and counts in scores of its own kind."""
+    """Clauses by row and by literal. Here a hard clause has weight 1, and counts in scores of its own kind.
+
+    A flip visits the long clauses, of three or more literals, and takes the rest as couplings between atoms.
+    """
 
     starts: Ints
     literals: Ints
     first: Ints  # literal l stands in the clauses holders[first[l]:first[l + 1]]
     holders: Ints
+    first_long: Ints
+    long_holders: Ints
+    first_coupling: Ints  # by atom
+    coupled: Ints  # twice the other atom, plus the kind
+    couplings: Floats
     weights: Floats
     kinds: Bytes  # SOFT or HARD
 
     @staticmethod
     def of(clauses: Clauses) -> Graph:
-        columns = (array.astype(np.int32) for array in (clauses.starts, clauses.literals, *clauses.occurrences()))
-        starts, literals, first, holders = columns
-        weights = np.where(clauses.hard, 1.0, clauses.weights)
-        return Graph(starts, literals, first, holders, weights, clauses.hard.astype(np.uint8))
+        weights, count = np.where(clauses.hard, 1.0, clauses.weights), clauses.atom_count
+        long, pairs = np.flatnonzero(clauses.lengths > 2), np.flatnonzero(clauses.lengths == 2)
+        first_long, long_holders = clauses.rows(long).occurrences()
+        own = np.append(clauses.starts[pairs], clauses.starts[pairs] + 1)
+        other, pairs, signs = np.roll(own, len(pairs)), np.tile(pairs, 2), clauses.matrix.data
+        cells = clauses.atoms[own], 2 * clauses.atoms[other] + clauses.hard[pairs]
+        coupled = sparse.csr_array((-weights[pairs] * signs[own] * signs[other], cells), shape=(count, 2 * count))
+        rows = clauses.starts, clauses.literals, *clauses.occurrences(), first_long, long[long_holders]
+        numbers = (array.astype(np.int32) for array in (*rows, coupled.indptr, coupled.indices))
+        return Graph._make([*numbers, coupled.data, weights, clauses.hard.astype(np.uint8)])
 
 
 class State(NamedTuple):
     world: Bytes
-    counts: Ints  # the true literals of each clause
+    counts: Ints  # the true literals of each long clause
     critical: Ints  # the exclusive or of their atoms, so the one atom that a clause with count 1 hangs on
     gains: Floats  # [atom, kind]: how much flipping the atom would lower the cost
     totals: Floats  # the SOFT cost, the number of broken HARD clauses, and the WORK done so far
@@ -71,36 +86,48 @@ def logistic(log_odds: float) -> float:
 
 
 @inlined
+def true_count(graph: Graph, state: State, clause: int) -> int:
+    start, last = np.uint32(graph.starts[clause]), np.uint32(graph.starts[clause + 1] - 1)
+    if last > start + 1:
+        return state.counts[clause]
+    one, other = graph.literals[start], graph.literals[last]
+    count = (state.world[np.uint32(one >> 1)] ^ one) & 1
+    return count + ((state.world[np.uint32(other >> 1)] ^ other) & (last > start))
+
+
+@inlined
 def is_broken(graph: Graph, state: State, clause: int) -> bool:
     """Whether the clause costs something: it is false, or it is true and its weight is negative."""
-    return (state.counts[clause] == 0) != (graph.weights[clause] < 0)
+    return (true_count(graph, state, clause) == 0) != (graph.weights[clause] < 0)
 
 
-@routine
+@inlined
 def flip(graph: Graph, state: State, atom: int) -> None:
     """Flip an atom. On exit the counts, the gains and the totals are all current again."""
-    counts, critical, gains = state.counts, state.critical, state.gains
-    rising = 2 * atom + state.world[atom]
-    state.world[atom] ^= 1
-    state.totals[SOFT] -= gains[atom, SOFT]
-    state.totals[HARD] -= gains[atom, HARD]
-    state.totals[WORK] += 4 + graph.first[2 * atom + 2] - graph.first[2 * atom]
-    for change in (1, -1):
-        literal = rising if change > 0 else rising ^ 1
-        for place in range(graph.first[literal], graph.first[literal + 1]):
-            clause = np.uint32(graph.holders[place])  # unsigned indices spare numba a test for negative ones
-            others = counts[clause] - (change < 0)
+    world, counts, critical, gains = state.world, state.counts, state.critical, state.gains
+    rising, soft_gain, hard_gain = 2 * atom + world[atom], gains[atom, SOFT], gains[atom, HARD]
+    # Unsigned indices spare numba a test for negative ones.
+    start, stop = np.uint32(graph.first_coupling[atom]), np.uint32(graph.first_coupling[atom + 1])
+    for place in range(start, stop):
+        other, kind = np.uint32(graph.coupled[place] >> 1), np.uint32(graph.coupled[place] & 1)
+        gains[other, kind] += graph.couplings[place] * (1.0 - 2.0 * (world[other] ^ world[atom]))
+    for side in range(2):
+        literal, change = rising ^ side, 1 - 2 * side
+        for place in range(np.uint32(graph.first_long[literal]), np.uint32(graph.first_long[literal + 1])):
+            clause = np.uint32(graph.long_holders[place])
+            others, rest = counts[clause] - side, critical[clause] ^ (atom * side)
             counts[clause] += change
-            rest = critical[clause] ^ (atom if change < 0 else 0)
             critical[clause] ^= atom
-            if others <= 1:
-                kind, amount = graph.kinds[clause], change * graph.weights[clause]
-                if others == 1:
-                    gains[np.uint32(rest), kind] += amount
-                else:
-                    gains[atom, kind] -= amount
-                    for member in range(graph.starts[clause], graph.starts[clause + 1]):
-                        gains[np.uint32(graph.literals[member] >> 1), kind] -= amount
+            if others == 1:
+                gains[np.uint32(rest), graph.kinds[clause]] += change * graph.weights[clause]
+            elif others == 0:
+                for member in range(graph.starts[clause], graph.starts[clause + 1]):
+                    gains[np.uint32(graph.literals[member] >> 1), graph.kinds[clause]] -= change * graph.weights[clause]
+    world[atom] ^= 1
+    gains[atom, SOFT], gains[atom, HARD] = -soft_gain, -hard_gain
+    state.totals[SOFT] -= soft_gain
+    state.totals[HARD] -= hard_gain
+    state.totals[WORK] += 8 + (stop - start) + graph.first_long[2 * atom + 2] - graph.first_long[2 * atom]
 
 
 @kernel

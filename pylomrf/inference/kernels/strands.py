@@ -7,13 +7,14 @@ as bit 0 and its separator, the latest first, as the next bits. An Event Calculu
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pylomrf.arrays import Bools, Floats, Ints
 from pylomrf.inference.kernels.jit import inlined, kernel, routine, whole
-from pylomrf.inference.kernels.state import HARD, WORK, Graph, Seed, State, between, flip, uniform
+from pylomrf.inference.kernels.state import HARD, SOFT, WORK, Graph, Seed, State, between, flip, true_count, uniform
 
 WIDTH = 4
 CELLS = 2 << WIDTH
@@ -36,7 +37,7 @@ class Layer(NamedTuple):
     masks: Ints  # the separator's bits in the parent's table
     offsets: Ints  # of the tables
     term_starts: Ints
-    terms: Ints  # [term]: a clause, the bits of its atoms, and their values that make it false
+    terms: Ints  # [term]: a clause with several atoms in the strand, the bits of its atoms, and their values that make it false
 
     @staticmethod
     def grown(graph: Graph, strong: Bools, rng: np.random.Generator) -> Layer:
@@ -59,6 +60,18 @@ class Layer(NamedTuple):
         columns = (column[:used].copy() for column in (atoms, sizes, layer.separators, masks))
         ends = (column[: used + 1].copy() for column in (offsets, starts))
         return Layer._make([bounds[: count + 1].copy(), *columns, *ends, layer.terms[: starts[used]].copy()])
+
+
+class Tables(NamedTuple):
+    cells: Floats
+    outer_gains: Floats  # [position, kind]: the atom's gain from the clauses that have no other atom in the strand
+
+    @staticmethod
+    def of(layers: Sequence[Layer]) -> Tables:
+        return Tables(
+            np.empty(max(layer.offsets[-1] for layer in layers)),
+            np.empty((max(len(layer.atoms) for layer in layers), 2)),
+        )
 
 
 class _Growth(NamedTuple):
@@ -174,8 +187,8 @@ def _finish(graph: Graph, layer: Layer, growth: _Growth, start: int, stop: int) 
                     bit = _bit(layer, position, growth.members[clause, member] >> 1)
                     mask, pattern = mask | bit, pattern | bit * (growth.members[clause, member] & 1)
                 layer.terms[term, 0], layer.terms[term, 1], layer.terms[term, 2] = clause, mask, pattern
+                term += growth.member_counts[clause] > 1
                 growth.member_counts[clause] = 0
-                term += 1
         layer.term_starts[position + 1] = term
 
 
@@ -197,33 +210,52 @@ def _cell(layer: Layer, state: State, position: int) -> int:
 
 
 @routine
-def redraw_strands(graph: Graph, state: State, layer: Layer, tables: Floats, coldness: float, chances: Floats) -> None:
+def redraw_strands(graph: Graph, state: State, layer: Layer, tables: Tables, coldness: float, chances: Floats) -> None:
     """Redraw each strand in turn, and set each of its atoms' chance of being true given the atoms outside."""
     for strand in range(len(layer.bounds) - 1):
         start, stop = layer.bounds[strand], layer.bounds[strand + 1]
         for cell in range(layer.offsets[start], layer.offsets[stop]):
-            tables[cell] = 0.0
-        for position in range(stop - 1, start - 1, -1):
-            _eliminate(graph, state, layer, tables, coldness, position)
+            tables.cells[cell] = 0.0
         for position in range(start, stop):
-            chances[layer.atoms[position]] = _draw(graph, state, layer, tables, position)
-    state.totals[WORK] += 2 * layer.offsets[-1] + 2 * len(layer.terms)
+            for kind in range(2):
+                tables.outer_gains[position, kind] = state.gains[layer.atoms[position], kind]
+        for position in range(stop - 1, start - 1, -1):
+            _fill(graph, state, layer, tables, coldness, position)
+            _eliminate(layer, tables.cells, position)
+        for position in range(start, stop):
+            chances[layer.atoms[position]] = _draw(graph, state, layer, tables.cells, position)
+    state.totals[WORK] += 4 * layer.offsets[-1] + 8 * len(layer.terms)
 
 
 @inlined
-def _eliminate(graph: Graph, state: State, layer: Layer, tables: Floats, coldness: float, position: int) -> None:
-    """Send a table's message to its parent, and leave the atom's conditional chance in each odd cell."""
+def _fill(graph: Graph, state: State, layer: Layer, tables: Tables, coldness: float, position: int) -> None:
+    """Add to a table the log weights of its clauses, and then what the rest of the world makes of its atom."""
     base, top, now = layer.offsets[position], layer.offsets[position + 1], _cell(layer, state, position)
     for term in range(layer.term_starts[position], layer.term_starts[position + 1]):
         clause, mask, pattern = layer.terms[term, 0], layer.terms[term, 1], layer.terms[term, 2]
-        if state.counts[clause] == _ONES[(now ^ pattern) & mask]:  # no atom outside satisfies it
-            loss = np.inf if graph.kinds[clause] == HARD else coldness * graph.weights[clause]
-            free = others = (top - base - 1) & ~mask
-            while True:
-                tables[base + (pattern | others)] -= loss
-                if others == 0:
-                    break
-                others = (others - 1) & free
+        true_bits = (now ^ pattern) & mask
+        if true_count(graph, state, clause) > _ONES[true_bits]:  # an atom outside satisfies it
+            continue
+        kind, weight = graph.kinds[clause], graph.weights[clause]
+        for i in range(layer.sizes[position] + 1):
+            if mask >> i & 1 and true_bits & ~(1 << i) == 0:
+                member = layer.separators[position, i - 1] if i else position
+                tables.outer_gains[member, kind] -= -weight if true_bits else weight
+        free = others = (top - base - 1) & ~mask
+        while True:
+            tables.cells[base + (pattern | others)] -= np.inf if kind == HARD else coldness * weight
+            if others == 0:
+                break
+            others = (others - 1) & free
+    gain = -np.inf if tables.outer_gains[position, HARD] < 0 else coldness * tables.outer_gains[position, SOFT]
+    for cell in range(base + 1 - (now & 1), top, 2):
+        tables.cells[cell] += gain
+
+
+@inlined
+def _eliminate(layer: Layer, tables: Floats, position: int) -> None:
+    """Send a table's message to its parent, and leave the atom's conditional chance in each odd cell."""
+    base, top = layer.offsets[position], layer.offsets[position + 1]
     for cell in range(base, top, 2):
         false, true = tables[cell], tables[cell + 1]
         if abs(true - false) < 40:

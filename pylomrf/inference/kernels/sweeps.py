@@ -8,13 +8,13 @@ from pylomrf.arrays import Floats, Ints
 from pylomrf.inference.kernels.jit import inlined, kernel, routine, whole
 from pylomrf.inference.kernels.knots import ALWAYS_LISTED, Knot, include, redraw_knot
 from pylomrf.inference.kernels.slices import Clusters, Features, slice_step
-from pylomrf.inference.kernels.state import HARD, SOFT, WORK, Graph, State, between, flip, logistic, uniform
-from pylomrf.inference.kernels.strands import Layer, redraw_strands
+from pylomrf.inference.kernels.state import HARD, SOFT, WORK, Graph, State, between, flip, logistic, true_count, uniform
+from pylomrf.inference.kernels.strands import Layer, Tables, redraw_strands
 
 ALONE, PAIRED = 0, 1
 FULL_CREDIT = 3
-PAIRING_CHANCE = 0.25
-ATOMS_PER_NEIGHBOURHOOD = 32
+PAIRING_CHANCE = 0.125
+ATOMS_PER_NEIGHBOURHOOD = 128
 LARGEST_NEIGHBOURHOOD = 32
 
 
@@ -45,7 +45,7 @@ def sweep(
     graph: Graph,
     state: State,
     moves: tuple[Features, Layer, Tangles],
-    scratch: tuple[Clusters, Floats, Knot, Ints],
+    scratch: tuple[Clusters, Tables, Knot, Ints],
     tally: Tally,
     coldness: Floats,
     adapting: bool,
@@ -68,7 +68,7 @@ def sweep(
             for _ in range(1 + len(tangles.atoms) // ATOMS_PER_NEIGHBOURHOOD):
                 redraw_knot(graph, state, knot, _neighbourhood(graph, state, tangles, knot), cold)
         for clause in range(len(tally.clauses)):
-            tally.clauses[clause] += state.counts[clause] > 0
+            tally.clauses[clause] += true_count(graph, state, clause) > 0
 
 
 @inlined
@@ -102,7 +102,7 @@ def _groups(
     for group in range(len(credits)):
         for kind in range(2):
             if credits[group, kind] == 0 or (kind == PAIRED and uniform(state.seed) >= PAIRING_CHANCE):
-                continue
+                break
             size = _include_group(tangles, knot, whole(0), group)
             if kind == PAIRED:
                 other = _neighbour(graph, state, tangles, knot.atoms[between(state.seed, 0, size)])

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pylomrf.arrays import Ints
-from pylomrf.inference.kernels.jit import kernel, routine
+from pylomrf.inference.kernels.jit import kernel, routine, whole
 from pylomrf.inference.kernels.state import HARD, SOFT, Bytes, Graph, State, between, flip, is_broken, uniform
 from pylomrf.network.clauses import Clauses
 
 LONGEST_EXCURSION = 200
+LOOKS_PER_FLIP = 32
 
 
 class Walk(NamedTuple):
@@ -42,7 +43,8 @@ def walk(graph: Graph, state: State, scratch: Walk, flips: int, tabu: int, greed
             _note(graph, state, scratch, clause)
     best = state.totals[SOFT] if state.totals[HARD] == 0 else np.inf
     length = steps_left = clock = 0
-    for _ in range(flips):
+    while flips > 0:
+        flips -= 1
         if best <= target and best < np.inf:
             break
         clock += 1
@@ -56,7 +58,8 @@ def walk(graph: Graph, state: State, scratch: Walk, flips: int, tabu: int, greed
                     int(LONGEST_EXCURSION ** (0.25 + 0.75 * uniform(state.seed) ** 2)),
                     clock + tabu,
                 )
-                clause = _any_broken(graph, state)
+                clause, looked_at = _any_broken(graph, state)
+                flips -= looked_at // LOOKS_PER_FLIP
                 if clause < 0:
                     break
             steps_left -= 1
@@ -101,14 +104,15 @@ def _draw(graph: Graph, state: State, scratch: Walk, kind: int) -> int:
 
 
 @routine
-def _any_broken(graph: Graph, state: State) -> int:
+def _any_broken(graph: Graph, state: State) -> tuple[int, int]:
+    """A broken clause, or -1, and how many were looked at. A prime stride reaches all, and does not linger."""
     count = len(graph.weights)
-    start = between(state.seed, 0, count)
-    for step in range(start, start + count):
-        clause = step - count * (step >= count)
+    clause, stride = between(state.seed, whole(0), count), 2_654_435_761 % max(count, 1)
+    for step in range(count):
         if is_broken(graph, state, clause):
-            return clause
-    return -1
+            return clause, step
+        clause += stride - count * (clause + stride >= count)
+    return -1, count
 
 
 @routine
