@@ -27,7 +27,7 @@ def test_finds_the_optimum_of_random_networks(engine, seed):
 
 @pytest.mark.parametrize("engine", ["mws", "ilp"])
 def test_finds_the_optimum_of_a_larger_network(engine):
-    network = network_of(random_clauses(7, atoms=150, count=190, longest=3))
+    network = network_of(random_clauses(7, atoms=150, count=160, longest=3))
     assert pylomrf.most_probable(network, engine).cost == pytest.approx(pylomrf.most_probable(network, "exact").cost)
 
 

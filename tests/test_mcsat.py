@@ -35,17 +35,13 @@ def test_no_bias_on_random_networks(seed):
 
 
 def test_the_error_falls_as_the_square_root_of_the_samples():
-    networks = [random_clauses(seed, count=50) for seed in range(20)]
+    networks = [random_clauses(seed, count=50) for seed in range(30)]
     truths = [brute_force(clauses).atoms for clauses in networks]
-    counts = [256, 1024, 4096, 16384]
-    errors = [
-        np.sqrt(
-            np.mean([(estimate(c, n, seed=n).probabilities - t) ** 2 for c, t in zip(networks, truths, strict=True)])
-        )
-        for n in counts
-    ]
-    assert np.polyfit(np.log(counts), np.log(errors), 1)[0] == pytest.approx(-0.5, abs=0.08)
-    assert errors[-1] < 0.003
+    counts = [128, 512, 2048, 8192]
+    pairs = list(zip(networks, truths, strict=True))
+    errors = np.array([[np.abs(estimate(c, n, seed=n).probabilities - t).mean() for c, t in pairs] for n in counts])
+    assert np.polyfit(np.log(counts), np.log(errors).mean(axis=1), 1)[0] == pytest.approx(-0.5, abs=0.08)
+    assert errors[-1].mean() < 0.002
 
 
 def test_standard_errors_cover_the_truth_as_often_as_they_claim():

@@ -21,7 +21,7 @@ from pylomrf.network.clauses import Clauses
 
 Outcome = TypeVar("Outcome")
 
-LITERALS_PER_CALL = 200_000  # a kernel cannot be interrupted, so each call is kept short
+LITERALS_PER_CALL = 500_000  # a kernel cannot be interrupted, so each call is kept short
 FLIPS_PER_CALL = 200_000
 
 
@@ -32,7 +32,7 @@ class Moves:
         self.clauses, self.graph, self.features = clauses, Graph.of(clauses), Features.of(clauses)
         strengths = np.where(clauses.lengths > 1, np.where(clauses.hard, np.inf, np.abs(clauses.weights)), -1)
         rng = np.random.default_rng(seed)
-        self.layers = [Layer.grown(self.graph, strengths >= threshold, rng) for threshold in thresholds]
+        self.layers = tuple(Layer.grown(self.graph, strengths >= threshold, rng) for threshold in thresholds)
         self.tangles = _tangles(
             clauses.rows(strengths >= STRONG), np.flatnonzero(strengths >= STRONG), groups, self.layers
         )
@@ -45,7 +45,7 @@ class Chain:
         self.state, self._rng = State.of(clauses, settings.seed, number), np.random.default_rng([settings.seed, number])
         credits = np.full((len(moves.tangles.group_starts) - 1, 2), FULL_CREDIT, dtype=np.int32)
         self._scratch = Clusters.of(clauses), Tables.of(moves.layers), Knot.of(clauses), credits
-        self._turn = number  # the layers take turns
+        self._turn = number
         self.stopped = False
 
     @property
@@ -95,14 +95,13 @@ class Chain:
         sums, spreads = np.zeros((2, 2, count))
         tally = Tally(sums, spreads, np.zeros(count), np.zeros(len(moves.clauses) * count_clauses), np.empty(count))
         rescore(moves.graph, self.state)
-        size = count + len(moves.graph.literals)
-        done, stride = 0, max(1, min(LITERALS_PER_CALL // size, len(coldness) // (2 * len(moves.layers))))
+        done, stride = 0, 1 + LITERALS_PER_CALL // (count + len(moves.graph.literals))
+        shared = moves.features, moves.layers, moves.tangles
         while done < len(coldness) and (self.running or not done):
             now = coldness[done : done + stride]
-            self._turn += 1
-            layer = moves.layers[self._turn % len(moves.layers)]
-            sweep(moves.graph, self.state, (moves.features, layer, moves.tangles), self._scratch, tally, now, adapting)
+            sweep(moves.graph, self.state, shared, self._scratch, tally, now, self._turn + done, adapting)
             done += len(now)
+        self._turn += done
         return tally, done
 
 

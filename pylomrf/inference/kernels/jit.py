@@ -20,6 +20,8 @@ _CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file
 
 # A routine is compiled again for each type of integer, and each literal, that it is called with. This gives one type.
 whole: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+# An unsigned index spares numba the test for a negative one.
+unsigned: Callable[[Any], int] = np.uint32  # type: ignore[assignment]
 
 
 def kernel(function: Function) -> Function:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pylomrf.arrays import Floats, Ints
-from pylomrf.inference.kernels.jit import inlined, routine
+from pylomrf.inference.kernels.jit import inlined, routine, unsigned
 from pylomrf.inference.kernels.state import HARD, WORK, Bytes, Graph, State, flip, true_count, uniform
 from pylomrf.network.clauses import Clauses
 
@@ -99,14 +99,14 @@ def _condition(graph: Graph, state: State, knot: Knot, size: int, coldness: floa
     for local in range(2 * size):
         literal = 2 * knot.atoms[local >> 1] + (local & 1)
         for place in range(graph.first[literal], graph.first[literal + 1]):
-            clause = np.uint32(graph.holders[place])
+            clause = unsigned(graph.holders[place])
             knot.links[count] = clause
             count += true_count(graph, state, clause) == knot.true_inside[clause]
         knot.link_starts[local + 1] = count
         state.totals[WORK] += graph.first[literal + 1] - graph.first[literal]
     _count_true(graph, state, knot, size, 0)
     for link in range(count):
-        clause = np.uint32(knot.links[link])
+        clause = unsigned(knot.links[link])
         knot.open_inside[clause] += 1
         weight = coldness * graph.weights[clause]
         if graph.kinds[clause] == HARD:
@@ -124,7 +124,7 @@ def _count_true(graph: Graph, state: State, knot: Knot, size: int, keep: int) ->
     for i in range(size):
         literal = 2 * knot.atoms[i] + 1 - state.world[knot.atoms[i]]
         for place in range(graph.first[literal], graph.first[literal + 1]):
-            clause = np.uint32(graph.holders[place])
+            clause = unsigned(graph.holders[place])
             knot.true_inside[clause] = keep * (knot.true_inside[clause] + 1)
 
 
@@ -144,7 +144,7 @@ def _draw(graph: Graph, state: State, knot: Knot, size: int, coldness: float) ->
             done += 1
             work += 2 + knot.link_starts[falsified + 1] - knot.link_starts[falsified]
             for link in range(knot.link_starts[falsified], knot.link_starts[falsified + 1]):
-                clause = np.uint32(knot.links[link])
+                clause = unsigned(knot.links[link])
                 left[clause] -= 1
                 if left[clause] == 0:
                     alive &= knot.roles[clause] != _REQUIRED
@@ -181,7 +181,7 @@ def _draw(graph: Graph, state: State, knot: Knot, size: int, coldness: float) ->
             values[trail[length] >> 1] = _UNSET
             if length < done:
                 for link in range(knot.link_starts[trail[length] ^ 1], knot.link_starts[(trail[length] ^ 1) + 1]):
-                    left[np.uint32(knot.links[link])] += 1
+                    left[unsigned(knot.links[link])] += 1
         done, score = length, knot.branch_scores[depth]
         trail[length] ^= 1
         values[trail[length] >> 1] = 0

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from pylomrf.arrays import Floats, Ints
-from pylomrf.inference.kernels.jit import inlined, kernel
+from pylomrf.inference.kernels.jit import inlined, kernel, unsigned
 from pylomrf.network.clauses import Clauses
 
 SOFT, HARD, WORK = 0, 1, 2
@@ -87,12 +87,12 @@ def logistic(log_odds: float) -> float:
 
 @inlined
 def true_count(graph: Graph, state: State, clause: int) -> int:
-    start, last = np.uint32(graph.starts[clause]), np.uint32(graph.starts[clause + 1] - 1)
+    start, last = unsigned(graph.starts[clause]), unsigned(graph.starts[clause + 1] - 1)
     if last > start + 1:
         return state.counts[clause]
     one, other = graph.literals[start], graph.literals[last]
-    count = (state.world[np.uint32(one >> 1)] ^ one) & 1
-    return count + ((state.world[np.uint32(other >> 1)] ^ other) & (last > start))
+    count = (state.world[unsigned(one >> 1)] ^ one) & 1
+    return count + ((state.world[unsigned(other >> 1)] ^ other) & (last > start))
 
 
 @inlined
@@ -106,23 +106,22 @@ def flip(graph: Graph, state: State, atom: int) -> None:
     """Flip an atom. On exit the counts, the gains and the totals are all current again."""
     world, counts, critical, gains = state.world, state.counts, state.critical, state.gains
     rising, soft_gain, hard_gain = 2 * atom + world[atom], gains[atom, SOFT], gains[atom, HARD]
-    # Unsigned indices spare numba a test for negative ones.
-    start, stop = np.uint32(graph.first_coupling[atom]), np.uint32(graph.first_coupling[atom + 1])
+    start, stop = unsigned(graph.first_coupling[atom]), unsigned(graph.first_coupling[atom + 1])
     for place in range(start, stop):
-        other, kind = np.uint32(graph.coupled[place] >> 1), np.uint32(graph.coupled[place] & 1)
+        other, kind = unsigned(graph.coupled[place] >> 1), unsigned(graph.coupled[place] & 1)
         gains[other, kind] += graph.couplings[place] * (1.0 - 2.0 * (world[other] ^ world[atom]))
     for side in range(2):
         literal, change = rising ^ side, 1 - 2 * side
-        for place in range(np.uint32(graph.first_long[literal]), np.uint32(graph.first_long[literal + 1])):
-            clause = np.uint32(graph.long_holders[place])
+        for place in range(unsigned(graph.first_long[literal]), unsigned(graph.first_long[literal + 1])):
+            clause = unsigned(graph.long_holders[place])
             others, rest = counts[clause] - side, critical[clause] ^ (atom * side)
             counts[clause] += change
             critical[clause] ^= atom
             if others == 1:
-                gains[np.uint32(rest), graph.kinds[clause]] += change * graph.weights[clause]
+                gains[unsigned(rest), graph.kinds[clause]] += change * graph.weights[clause]
             elif others == 0:
                 for member in range(graph.starts[clause], graph.starts[clause + 1]):
-                    gains[np.uint32(graph.literals[member] >> 1), graph.kinds[clause]] -= change * graph.weights[clause]
+                    gains[unsigned(graph.literals[member] >> 1), graph.kinds[clause]] -= change * graph.weights[clause]
     world[atom] ^= 1
     gains[atom, SOFT], gains[atom, HARD] = -soft_gain, -hard_gain
     state.totals[SOFT] -= soft_gain

@@ -37,7 +37,7 @@ class Layer(NamedTuple):
     masks: Ints  # the separator's bits in the parent's table
     offsets: Ints  # of the tables
     term_starts: Ints
-    terms: Ints  # [term]: a clause with several atoms in the strand, the bits of its atoms, and their values that make it false
+    terms: Ints  # [term]: a clause with several atoms in the strand, their bits, and the bits that make it false
 
     @staticmethod
     def grown(graph: Graph, strong: Bools, rng: np.random.Generator) -> Layer:

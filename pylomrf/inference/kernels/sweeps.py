@@ -44,23 +44,25 @@ class Tally(NamedTuple):
 def sweep(
     graph: Graph,
     state: State,
-    moves: tuple[Features, Layer, Tangles],
+    moves: tuple[Features, tuple[Layer, ...], Tangles],
     scratch: tuple[Clusters, Tables, Knot, Ints],
     tally: Tally,
     coldness: Floats,
+    turn: int,
     adapting: bool,
 ) -> None:
     """Make a sweep for each coldness, the factor on the soft weights. The world must break no hard clause.
 
-    While `adapting`, groups that keep having too many joint values lose their credit and are tried no more.
+    The layers take turns. While `adapting`, groups that keep having too many joint values are tried no more.
     """
-    features, layer, tangles = moves
+    features, layers, tangles = moves
     clusters, tables, knot, credits = scratch
     for cold in coldness:
         if cold == 1:
             slice_step(graph, state, features, clusters)
         _single_flips(graph, state, cold, tally.chances)
-        redraw_strands(graph, state, layer, tables, cold, tally.chances)
+        turn += 1
+        redraw_strands(graph, state, layers[turn % len(layers)], tables, cold, tally.chances)
         for atom in range(len(state.world)):
             _record(tally, 0, atom, tally.chances[atom])
         _groups(graph, state, tangles, knot, credits, cold, adapting, tally)
