@@ -80,12 +80,12 @@ def facts(**columns):
 
 def test_recovers_the_weights_of_a_chain():
     rng = np.random.default_rng(0)
-    a, b = rng.random((2, 12_000)) < 0.3
+    a, b = rng.random((2, 50_000)) < 0.3
     y = sampled_chain(rng, 1.5 * a - 0.8 * b - 0.3, 1.0)
     model = pylomrf.Model.parse("A(t)\nB(t)\nY(t)\nA(x) => Y(x)\nB(x) => Y(x)\n!Y(x)\nY(x) <=> Y(x++)")
-    learned = learn(model, [facts(A=a, B=b, Y=y)], query="Y")
+    learned = learn(model, [facts(A=a, B=b, Y=y)], query="Y", l2=1)
     # <=> is two clauses, each with half the weight, and a change breaks one.
-    assert learned.weights == pytest.approx([1.5, -0.8, 0.3, 2.0], abs=0.12)
+    assert learned.weights == pytest.approx([1.5, -0.8, 0.3, 2.0], abs=0.1)
     assert not learned.sampled
 
 
