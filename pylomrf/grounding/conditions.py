@@ -14,7 +14,7 @@ from pylomrf.grounding import terms
 from pylomrf.grounding.database import Database, State
 from pylomrf.grounding.relation import Relation
 from pylomrf.logic.rewrite import is_literal, split_literal
-from pylomrf.logic.syntax import And, Atom, Exist, Formula, Junction, Quantified, Term, Variable, variables_in
+from pylomrf.logic.syntax import IS, And, Atom, Exist, Formula, Junction, Quantified, Term, Variable, variables_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,9 +114,18 @@ class Questions:
         listed = Test(atom, accepted & ~State.UNDEFINED) if accepted & facts.possible else NEVER
         return group(False, [listed, *(gaps if State.UNDEFINED in accepted else ())])
 
-    def opposite(self, condition: Condition) -> Condition | None:
-        """The negation of a test. Other conditions have none that is any easier to search."""
-        return self.test(condition.atom, ~condition.accepted) if isinstance(condition, Test) else None
+    def mostly_holds(self, condition: Condition) -> bool:
+        """Whether this is a test that fails only for listed atoms or for equal terms."""
+        if not isinstance(condition, Test):
+            return False
+        if facts := self.db.facts.get(condition.atom.signature):
+            return facts.default in condition.accepted
+        usual = {"=": State.FALSE, IS: State.FALSE, "!=": State.TRUE}.get(condition.atom.name)
+        return usual is not None and usual in condition.accepted
+
+    def opposite(self, test: Condition) -> Condition:
+        assert isinstance(test, Test)
+        return self.test(test.atom, ~test.accepted)
 
     def _reaches(self, formula: Formula, value: bool, surely: bool) -> Condition:
         if is_literal(formula):

@@ -103,8 +103,8 @@ class _Grounder:
                         self._add_clause(sentence, clause, share, condition, rest)
         except TooManyRowsError as error:
             raise TooLargeError(
-                f"this formula has about {error.estimate:.1e} groundings, too many for "
-                f"{machine.memory_bytes() / 2**30:.0f} GB of memory: {sentence.describe()}\n"
+                f"{sentence.note or 'this formula'} has about {error.estimate:.1e} groundings, too many for "
+                f"{machine.memory_bytes() / 2**30:.0f} GB of memory\n"
                 "Use smaller domains, or limit its variables with a closed-world predicate (-cwa).",
                 sentence.where,
             ) from None

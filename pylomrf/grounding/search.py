@@ -96,33 +96,46 @@ class Search:
         keys, inverse = rows.distinct((v for v in variables if v in rows.columns), self.db.domains)
         if not free:
             return self.holds(group(True, conditions), keys).astype(float)[inverse]
-        everything = terms.size(self.db, free)
-        opposites = [self.questions.opposite(condition) for condition in conditions]
-        exceptions = group(False, filter(None, opposites))
-        if all(opposites) and self._estimate(exceptions, keys, free) < len(keys) * everything / 4:
-            found = self.bindings(exceptions, free, keys, MAX_STEP_ROWS / 100)
-            different = found.distinct(found.columns, self.db.domains)[1]
-            owners = np.zeros(different.max(initial=-1) + 1, dtype=int)
-            owners[different] = found.origins
-            return (everything - np.bincount(owners, minlength=len(keys)))[inverse]
+        if (remaining := self._count_by_exceptions(keys, conditions, free, slices)) is not None:
+            return remaining[inverse]
         totals = np.zeros(len(keys))
         for branch in self._step(keys, conditions, {}, slices):
             for found, _ in self._solve(branch[0], branch[1], {}, branch[2]):
                 totals += np.bincount(found.origins, found.counts, len(keys))
         return totals[inverse]
 
+    def _count_by_exceptions(
+        self, keys: Relation, conditions: list[Condition], free: list[Variable], slices: float
+    ) -> Floats | None:
+        """Count without the tests that mostly hold, and take away the bindings that fail them, if those are few."""
+        lenient = [condition for condition in conditions if self.questions.mostly_holds(condition)]
+        strict = [condition for condition in conditions if condition not in lenient]
+        exceptions, rest = group(False, map(self.questions.opposite, lenient)), group(True, strict)
+        if not lenient or self._estimate(exceptions, keys, free) >= self._estimate(rest, keys, free) / 4:
+            return None
+        found = self.bindings(group(True, [exceptions, rest]), free, keys, MAX_STEP_ROWS / 100)
+        failing = found.distinct(found.columns, self.db.domains)[0]
+        untested = terms.size(self.db, (variable for variable in free if variable not in rest.variables))
+        failures = keys.matches(failing, self.db.domains).lengths
+        return self._count(keys, strict, slices) * untested - failures
+
     def _step(self, rows: Relation, todo: list[Condition], needed: Needed, slices: float) -> Iterator[Branch]:
         """Bind at least one more variable, or split a condition into its alternatives."""
+        strict = [condition for condition in todo if not self.questions.mostly_holds(condition)]
+        unneeded = all(variable in rows.columns for variable in needed)
+        # What no join links to a needed variable can wait, and be counted once those are bound.
+        countable = [] if unneeded else [member for part in _private_groups(strict, rows, needed) for member in part]
         best: tuple[float, Condition, Matches | None] | None = None
         for condition in todo:
             if free := _unbound(condition, rows):
                 join = self._joins.of(condition, rows)
                 size = self._estimate(condition, rows, free) if join is None else join.size
                 useful = join is not None or size < len(rows) * terms.size(self.db, free) / 2
-                if useful and (best is None or size < best[0]):
+                if useful and (condition not in countable or size <= len(rows)) and (best is None or size < best[0]):
                     best = size, condition, join
         if best is None:
-            yield from self._sliced(self._enumeration(rows, todo, needed), todo, slices)
+            linked = (v for condition in strict if condition not in countable for v in condition.variables)
+            yield from self._sliced(self._enumeration(rows, todo, {**needed, **dict.fromkeys(linked)}), todo, slices)
         elif best[2] is not None:
             yield from self._sliced(best[2], todo, slices)
         else:
@@ -143,11 +156,12 @@ class Search:
             return len(rows) * terms.size(self.db, free)
         return join.size * terms.size(self.db, (variable for variable in free if variable not in join.columns))
 
-    def _enumeration(self, rows: Relation, todo: list[Condition], needed: Needed) -> Matches:
-        """With no join on offer, list the variable that has fewest values left."""
-        tested = [variable for condition in todo for variable in _unbound(condition, rows)]
+    def _enumeration(self, rows: Relation, todo: list[Condition], wanted: Needed) -> Matches:
+        """With no join on offer, list the variable that has fewest values left: a wanted one, and tested if any is."""
+        tested = dict.fromkeys(variable for condition in todo for variable in _unbound(condition, rows))
+        open_ones = [variable for variable in wanted if variable not in rows.columns]
         options = []
-        for variable in dict.fromkeys(tested or [variable for variable in needed if variable not in rows.columns]):
+        for variable in [variable for variable in open_ones if variable in tested] or open_ones or tested:
             values = terms.every(self.db, variable)
             own = group(True, (condition for condition in todo if list(condition.variables) == [variable]))
             options.append(self._joins.within_bounds(variable, todo, rows, values.take(self.holds(own, values))))

@@ -40,7 +40,7 @@ def contradiction(network: Network, atom: int, is_impossible: Callable[[Clauses]
     core = joined(_needed([], by_formula, fails))
     if len(core) <= 256:
         core = joined(_needed([], list(core[:, None]), fails))
-    return _error(network, np.sort(core), blamed)
+    return _error(network, core[np.lexsort((core, network.clauses.lengths[core]))], blamed)
 
 
 def _hard_clauses_around(clauses: Clauses, atom: int) -> Ints:
@@ -67,7 +67,9 @@ def _needed(given: list[Ints], groups: list[Ints], fails: Callable[[Ints], bool]
 
 
 def _error(network: Network, core: Ints, blamed: Ints) -> UnsatisfiableError:
-    atoms = np.unique(network.clauses.rows(core).atoms)
+    """The core comes shortest clause first, since those are where the evidence bites."""
+    atoms = network.clauses.rows(core).atoms
+    atoms = atoms[np.sort(np.unique(atoms, return_index=True)[1])]
     names = network.atoms.names(atoms[atoms < network.atoms.named_count])
     formulas = np.unique(blamed[core]).tolist()
     # No one line is at fault, so the headline names the files and the list gives the lines.
