@@ -108,7 +108,10 @@ def formula() -> pp.ParserElement:
     infix = pp.Regex(r"(?!(?<=\s)[-+](?:\.[0-9]|[0-9]+(?:\.[0-9]|\.?\s+(?!!=)[A-Z!(])))[-+*/%]")
     term <<= building(operand + pp.ZeroOrMore(postfix | (infix - operand)), _arithmetic)
 
-    comparison = building(term + token(COMPARISON, "a comparison") - term, _comparison)
+    # A term that stands where an atom could is a misspelt atom, so the error belongs at its start.
+    alone = pp.Regex(r"(?=[\w^.()]|!(?!=)|<?=>|:-|=\s*\{|$)").suppress()
+    compared = (alone | token(COMPARISON, "a comparison") - term).set_name("a comparison")
+    comparison = building(term + compared, _comparison)
     substr = building(pp.Regex(r"substr\s*\(") - arguments, lambda at, t: Atom("Substr", tuple(t[1:]), here(at)))
     bracketed = mark("(") - result - mark(")", "a connective or ')'")
     quantifier = pp.Regex(rf"(?P<kind>Exist|EXIST|Forall|FORALL)\s+(?P<names>{LOWER_NAME}(?:\s*,\s*{LOWER_NAME})*)")
@@ -134,6 +137,8 @@ def _quantifier(text: str, offset: int, tokens: pp.ParseResults) -> list[_Quanti
 
 
 def _comparison(offset: int, tokens: list[Any]) -> Atom:
+    if len(tokens) == 1:
+        raise pp.ParseException(_source.get().text, offset, "Expected a formula")
     left, operator, right = tokens
     return Atom("=<" if operator == "<=" else operator, (left, right), here(offset))
 
