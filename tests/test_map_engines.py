@@ -19,7 +19,7 @@ In(p, h) ^ p != q => !In(q, h)."""
 @pytest.mark.parametrize("seed", range(20))
 def test_finds_the_optimum_of_random_networks(engine, seed):
     clauses = random_clauses(seed, count=60, hard_share=[0, 0.2, 0.5][seed % 3], scale=[1.5, 1e-6, 1e4, 1][seed % 4])
-    result = pylomrf.most_probable(network_of(clauses), engine, max_flips=20_000, target_cost=0)
+    result = pylomrf.most_probable(network_of(clauses), engine, max_flips=20_000)
     assert result.cost == pytest.approx(brute_force(clauses).lowest_cost, rel=1e-9, abs=0)
     assert engine in [method.engine for method in result.methods]
     assert result.exact == (engine == "ilp")
@@ -59,6 +59,11 @@ def test_maxwalksat_stops_at_the_target_cost_and_heeds_its_flips():
     best = pylomrf.most_probable(network, "mws").cost
     assert pylomrf.most_probable(network, "mws", target_cost=1e6).cost > best
     assert pylomrf.most_probable(network, "mws", max_flips=20, max_tries=1).cost > best
+
+
+def test_the_target_cost_is_that_of_the_whole_world():
+    model = pylomrf.Model.parse("n = {1,...,40}\nA(n)\nB()\n!B().\n100 B()\n1 A(x) <=> A(x++)")
+    assert pylomrf.most_probable(model.ground(query="A,B"), "mws", target_cost=100.25).cost == 100
 
 
 def test_the_integer_program_reports_a_true_gap(monkeypatch):

@@ -98,7 +98,7 @@ class Chain:
         done, stride = 0, 1 + LITERALS_PER_CALL // (count + len(moves.graph.literals))
         shared = moves.features, moves.layers, moves.tangles
         while done < len(coldness) and (self.running or not done):
-            now = coldness[done : done + stride]
+            now = coldness[done : done + stride].copy()
             sweep(moves.graph, self.state, shared, self._scratch, tally, now, self._turn + done, adapting)
             done += len(now)
         self._turn += done

@@ -58,7 +58,7 @@ def optimise(clauses: Clauses, settings: Settings, modest: bool) -> Outcome:
         budget = budget._replace(iterations=2**31 - 1, nodes=2**31 - 1)
     program, count = _program(clauses), clauses.atom_count
     nothing = np.zeros(count, dtype=bool)
-    offset = clauses.rows(~clauses.hard).costs(nothing).sum() - program.objective(_extended(clauses, nothing))
+    offset = clauses.soft_cost(nothing) - program.objective(_extended(clauses, nothing))
     labels = program.rows.components
     with progress.task("Solving the integer program") as advance:
         values, relaxed, bound = program.solve(settings, budget, advance, integral=False)
@@ -129,9 +129,8 @@ class _Program:
         slacks = sparse.eye_array(len(rows), format="csc")[:, ~rows.hard]
         matrix, needs = sparse.hstack([rows.matrix, slacks], format="csr"), self._needs[self.active]
         prices = np.append(self.prices, rows.weights[~rows.hard])
-        scale = (
-            min(float(np.median(np.abs(prices[prices != 0]))), 1.0) if prices.any() else 1.0
-        )  # tolerances are absolute
+        # HiGHS's tolerances are absolute, so tiny weights would vanish.
+        scale = min(float(np.median(np.abs(prices[prices != 0]))), 1.0) if prices.any() else 1.0
         options: dict[str, float] = {"time_limit": max(settings.seconds_left, 0.01)}
         if integral:
             kinds = np.arange(len(prices)) < len(self.prices)

@@ -18,7 +18,7 @@ CHAINS = 8  # whatever the number of cores, so that the answer does not depend o
 BATCHES = 4  # for each chain
 THRESHOLDS = (np.inf, 4.0, 2.0, 1.0)
 FIRST_BATCH, TRUSTED_BATCH = 8, 32  # sweeps; errors from shorter batches than the second may be too small
-LEAST_BURN_IN = 16
+LEAST_BURN_IN, MOST_BURN_IN = 16, 100_000
 WORK_BUDGET = 4e8  # roughly, visits to a literal, at the default precision
 POOR_ERROR, POOR_BUDGET_FACTOR = 0.05, 16  # an answer this poor is worth a longer wait
 # Ratios of the variance between chains to that within follow F(7, 24) if the chains mix.
@@ -52,7 +52,7 @@ class _Sampler:
         self._by_knots = tally.spreads[1] * done > tally.spreads[0] * tally.visits
 
     def add_batch(self, sweeps: int) -> None:
-        tally, done = self.chain.sweep(np.ones(sweeps), adapting=False, count_clauses=self._count_clauses)
+        tally, done = self.chain.sweep(np.broadcast_to(1.0, sweeps), False, self._count_clauses)
         by_knots = self._by_knots & (tally.visits > 0)
         self.batches.append(np.where(by_knots, tally.sums[1] / np.maximum(tally.visits, 1), tally.sums[0] / done))
         self.lengths.append(done)
@@ -81,7 +81,7 @@ def sample(
     length = math.ceil(settings.samples / (CHAINS * BATCHES)) if settings.samples else FIRST_BATCH
 
     with progress.task("Sampling", settings.samples and length * CHAINS * BATCHES) as advance:
-        in_parallel(chains, lambda chain: samplers[chain].burn_in(max(LEAST_BURN_IN, length)))
+        in_parallel(chains, lambda chain: samplers[chain].burn_in(min(max(LEAST_BURN_IN, length), MOST_BURN_IN)))
         while True:
             while len(samplers[chains[0]].batches) < BATCHES:
                 in_parallel(chains, lambda chain: samplers[chain].add_batch(length))  # noqa: B023 (called at once)

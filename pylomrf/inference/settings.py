@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from pylomrf.errors import InputError
@@ -23,10 +23,10 @@ class Settings:
     precision: float = DEFAULT_PRECISION  # without `samples`, the largest standard error to stop at
     max_flips: int | None = None  # of MaxWalkSAT, in each try
     max_tries: int | None = None
-    target_cost: float = 0.0001
+    target_cost: float = 0.0  # of the whole world, at which MaxWalkSAT may stop
     tabu_length: int = 10
     greedy_chance: float = 0.5
-    started: float = field(default_factory=time.monotonic, init=False, compare=False, repr=False)
+    started: float = field(default_factory=time.monotonic, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         rules = [
@@ -43,6 +43,10 @@ class Settings:
         for name, holds, demand in rules:
             if not holds:
                 raise InputError(f"{name} {demand}, but is {getattr(self, name)}")
+
+    def after_paying(self, cost: float) -> "Settings":
+        """The settings for the rest of a network, of which the parts answered so far cost this much."""
+        return replace(self, target_cost=max(self.target_cost - cost, 0.0))
 
     @property
     def seconds_left(self) -> float:

@@ -58,10 +58,12 @@ def most_probable(network: Network, engine: Engine = "auto", **options: Any) -> 
             values = split.elimination.best() if split.elimination else np.zeros_like(split.wide)
         methods, gap = split.methods, 0.0
         if split.wide.any():
+            part = split.clauses.part(split.wide)
+            if settings.target_cost:
+                whole = network.clauses.soft_cost(split.reduction.restore(values.astype(float)) > 0.5)
+                settings = settings.after_paying(whole - part.soft_cost(values[split.wide]))
             with split.naming(split.wide):
-                values[split.wide], gap, used = wide.optimum(
-                    split.clauses.part(split.wide), split.groups(split.wide), settings
-                )
+                values[split.wide], gap, used = wide.optimum(part, split.groups(split.wide), settings)
             methods += used
     world = split.reduction.restore(values.astype(float))
     return Result(network, "map", world, np.zeros(len(world)), tuple(methods), gap=gap)

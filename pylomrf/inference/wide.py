@@ -59,7 +59,9 @@ def optimum(clauses: Clauses, groups: sparse.csr_array, settings: Settings) -> t
     if proven.all():
         return world, 0.0, methods
     rest = ~proven
-    world[rest] = _searched(clauses.part(rest), groups[:, rest], settings, world[rest], rest)
+    part = clauses.part(rest)
+    remaining = settings.after_paying(clauses.soft_cost(world) - part.soft_cost(world[rest]))
+    world[rest] = _searched(part, groups[:, rest], remaining, world[rest], rest)
     cost = float(clauses.costs(world).sum())
     gap = 0.0 if cost <= bound * (1 + 1e-9) else cost - bound if bound else np.inf
     detail = "where the ILP ran out of budget" if settings.engine == "ilp" else ""

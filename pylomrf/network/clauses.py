@@ -129,6 +129,9 @@ class Clauses:
         false_cost = np.where(self.hard, np.inf, np.maximum(self.weights, 0))
         return np.where(self.satisfied(world), np.maximum(-self.weights, 0), false_cost)
 
+    def soft_cost(self, world: Bools) -> float:
+        return float(self.costs(world)[~self.hard].sum())
+
 
 def _first_equal_rows(table: sparse.csr_array, rows: Ints) -> Ints:
     """For each of these rows, the first among them with the same columns."""
