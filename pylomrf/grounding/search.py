@@ -43,11 +43,15 @@ class Search:
         needed = dict.fromkeys([*rows.columns, *variables])
         parts, total = [], 0
         for found, slices in self._solve(rows, conjuncts(condition), needed, 1.0):
-            parts.append(self._summed(found, needed) if slices > 1 and len(rows) == 1 else found)
+            spare = slices > 1 and len(rows) == 1 and len(found.columns) > len(needed)
+            parts.append(self._summed(found, needed) if spare else found)
             total += len(parts[-1])
             # Slices that were summed may well repeat each other, so only the others foretell the total.
-            estimate = max(total, len(found) * slices if len(parts[-1]) == len(found) else 0)
-            if estimate > limit:
+            shrank = len(parts[-1]) < len(found)
+            if shrank and total > 2 * len(parts[0]) + SLICE_ROWS:
+                parts = [self._summed(Relation.union(parts, needed), needed)]
+                total = len(parts[0])
+            if (estimate := max(total, 0 if shrank else len(found) * slices)) > limit:
                 raise TooManyRowsError(estimate)
         return Relation.union(parts, needed)
 
@@ -176,8 +180,6 @@ class Search:
 
     def _summed(self, rows: Relation, needed: Needed) -> Relation:
         """Merge rows, all of one origin, that agree on the needed variables."""
-        if len(rows.columns) == len(needed):
-            return rows
         distinct, inverse = rows.distinct(needed, self.db.domains)
         return Relation(distinct.columns, rows.origins[: len(distinct)], sums_by(inverse, rows.multiplicities))
 
