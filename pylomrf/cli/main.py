@@ -40,6 +40,7 @@ VERBS = {
     "evaluate": Verb("Sensing", "score a result against the truth"),
     "reproduce": Verb("Sensing", "run the paper's experiment on a reconstruction"),
 }
+NOT_AVAILABLE = {"slearn": "LoMRF's structure learning", "supervision": "LoMRF's completion of labels"}
 
 
 def program() -> NoReturn:
@@ -68,6 +69,9 @@ def main(arguments: Sequence[str]) -> int:
     if name in ("-v", "--version"):
         print(f"pylomrf {__version__}")
         return 0
+    if name in NOT_AVAILABLE:
+        console.error(f"{name} ({NOT_AVAILABLE[name]}) is not available in pylomrf")
+        return 2
     if name not in VERBS:
         console.error(f"there is no command {name}{suggestion(name, VERBS) or '; see pylomrf --help'}")
         return 2
