@@ -1,0 +1,97 @@
+"""The flags of the verbs that read sensor series, and what they ask for."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pylomrf.cli.parser import Parser, keyword, non_negative_number, positive_integer, positive_number
+from pylomrf.errors import InputError
+from pylomrf.files import check_output
+from pylomrf.sensing.calibration import DEFAULT_LOCATION, Calibration, calibrate
+from pylomrf.sensing.series import Layout, Series, read_series
+
+UNITS = {"ms": 0.001, "min": 60, "s": 1, "h": 3600, "d": 86_400}
+
+
+def duration(text: str) -> float:
+    unit = next((unit for unit in UNITS if text.endswith(unit)), "")
+    return positive_number(text.removesuffix(unit)) * UNITS.get(unit, 1)
+
+
+def floor(text: str) -> tuple[str, float]:
+    column, _, value = text.rpartition("=")
+    return column, non_negative_number(value)
+
+
+def add_table_flags(parser: Parser) -> None:
+    add = parser.add_argument_group("reading the table (worked out from the file unless given)").add_argument
+    add("--time", metavar="COLUMN", help="the column of time stamps")
+    add("--date-order", type=keyword("dmy", "mdy", "ymd"), metavar="dmy|mdy|ymd", help="for dates such as 01/02/24")
+    add("--decimal", type=keyword("point", "comma"), metavar="point|comma", help="for numbers such as 1,234")
+    lists: dict[str, Any] = {"action": "append", "default": [], "metavar": "COLUMNS"}
+    add("--keys", **lists, help="in long format, the columns that say which sensor a row is from")
+    add("--ignore", **lists, help="columns to leave out, separated by commas")
+    add("--step", type=duration, metavar="TIME", help="between time points, such as 30s, 5min or 1h")
+
+
+def add_shape_flags(parser: Parser) -> None:
+    add = parser.add_argument_group("the shapes").add_argument
+    add(
+        "--sensor",
+        action="append",
+        default=[],
+        metavar="COLUMN=TYPE[@LOCATION][:binary|:numerical]",
+        help="what a column measures, and where; default: the type follows the column's name",
+    )
+    add("--location", metavar="NAME", help=f"of the other columns; default: {DEFAULT_LOCATION}")
+    add("--window", type=positive_integer, metavar="N", help="time points in a pattern; default: 20")
+    add("--segments", type=positive_integer, metavar="N", help="letters in a window's SAX word; default: 10")
+    add("--alphabet", type=positive_integer, metavar="N", help="size of the SAX alphabet; default: 10")
+    add(
+        "--noise-floor",
+        type=floor,
+        action="append",
+        default=[],
+        metavar="[COLUMN=]CHANGE",
+        help="changes up to this size, in the sensor's unit, are flat; default: estimated for each sensor",
+    )
+
+
+def layout(options: Namespace) -> Layout:
+    def names(lists: list[str]) -> tuple[str, ...]:
+        return tuple(name.strip() for text in lists for name in text.split(",") if name.strip())
+
+    decimal = {"point": ".", "comma": ","}.get(options.decimal)
+    return Layout(options.time, options.date_order, decimal, names(options.keys), names(options.ignore))
+
+
+def load_series(path: str, options: Namespace) -> Series:
+    return read_series("/dev/stdin" if path == "-" else path, layout(options))
+
+
+def calibration(series: Series, options: Namespace, exclude: Sequence[str] = ()) -> Calibration:
+    sensors = {}
+    for text in options.sensor:
+        column, equals, role = text.rpartition("=")
+        if not equals:
+            raise InputError(f"--sensor needs a column and what it measures, such as {text}=Temp@Kitchen")
+        sensors[column] = role
+    floors = dict(options.noise_floor)
+    if "" in floors:
+        floors = dict.fromkeys(series.columns, floors.pop("")) | floors
+    given = {name: getattr(options, name) for name in ("location", "step", "window", "segments", "alphabet")}
+    settings = {name: value for name, value in given.items() if value is not None}
+    return calibrate(series, sensors=sensors, floor=floors, exclude=exclude, **settings)
+
+
+def check_outputs(outputs: Sequence[str | None], plot: str | None, inputs: Sequence[str]) -> None:
+    named = [path for path in (*outputs, plot) if path and path != "-"]
+    if len({Path(path).resolve() for path in named}) < len(named):
+        raise InputError("two outputs have the same name")
+    for path in named:
+        check_output(path, inputs)
+    if plot:
+        from pylomrf.sensing.plots import picture_format
+
+        picture_format(plot)

@@ -1,0 +1,1 @@
+"""Indirect sensing: from sensor readings, through shapeoids, to the probability of a situation."""

@@ -1,0 +1,91 @@
+"""The whole pipeline: readings, shapeoids, Event Calculus, and a probability for each row."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pylomrf.arrays import Floats
+from pylomrf.errors import InputError, listing, warn
+from pylomrf.evidence import Evidence
+from pylomrf.files import StrPath, write_text
+from pylomrf.formats.results import probability_text
+from pylomrf.formats.tables import safe_cell
+from pylomrf.inference.results import Result
+from pylomrf.inference.solve import marginals
+from pylomrf.model import Model
+from pylomrf.sensing.calibration import Calibration
+from pylomrf.sensing.events import HAPPENS, HOLDS_AT, Events, extract
+from pylomrf.sensing.shapeoids import Shape
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    events: Events
+    result: Result
+    probabilities: dict[str, Floats]  # for each fluent, at each row of the series
+
+    def frame(self) -> pd.DataFrame:
+        """A row for each time stamp and a column for each fluent."""
+        return pd.DataFrame(self.probabilities, index=self.events.series.index())
+
+    def text(self) -> str:
+        """The same as CSV."""
+        out = io.StringIO()
+        writer = csv.writer(out, lineterminator="\n")
+        writer.writerow(["time", *map(safe_cell, self.probabilities)])
+        writer.writerows(zip(self.events.series.stamps(), *map(_cells, self.probabilities.values()), strict=True))
+        return out.getvalue()
+
+    def save(self, path: StrPath) -> None:
+        write_text(path, self.text())
+
+
+def detect(
+    model: Model | StrPath,
+    data: Any,
+    calibration: Calibration | None = None,
+    background: Evidence | None = None,
+    **engine: Any,
+) -> Detection:
+    """The probability of each fluent at each row of `data`: a CSV file, a data frame, arrays, or extracted Events.
+
+    `background` is further evidence, such as where the sensors are. `engine` goes to `marginals`.
+    """
+    model = model if isinstance(model, Model) else Model.load(model)
+    events = data if isinstance(data, Events) else extract(data, calibration)
+    evidence = events.evidence(model, background)
+    check_sensors(model, events)
+    result = marginals(model.ground(evidence, query=[str(HOLDS_AT)], cwa=[str(HAPPENS)]), **engine)
+    values, (fluents, times) = result.grid(str(HOLDS_AT))
+    if not fluents:
+        raise InputError("the theory has no fluent: declare one, or a function such as fluent openedWindow(location)")
+    values = values[:, times.index("0") + events.points]
+    probabilities = dict(zip(fluents, values, strict=True))
+    if background and (given := background.facts.get(HOLDS_AT)):
+        for (fluent, time), value in zip(given.cells.tolist(), given.values.tolist(), strict=True):
+            if value in (0, 1) and background.constants[time].isdigit():
+                probabilities[background.constants[fluent]][events.points == int(background.constants[time])] = value
+    return Detection(events, result, probabilities)
+
+
+def check_sensors(model: Model, events: Events) -> None:
+    """Object when the rules speak of sensor types that no column has."""
+    shapes = "|".join(f"[{shape.word[0]}{shape.word[0].lower()}]{shape.word[1:]}" for shape in Shape if shape)
+    rules = "\n".join(map(str, model.theory.sentences))
+    wanted = set(re.findall(rf"\b(?:{shapes})_?([A-Za-z0-9]+)", rules))
+    present = {sensor.type for sensor in events.calibration.sensors}
+    if missing := sorted(wanted - present):
+        advice = f"the columns give {listing(sorted(present), 12)}; name a type with --sensor COLUMN={missing[0]}"
+        if not wanted & present:
+            raise InputError(f"the rules need sensors of type {listing(missing)}, but {advice}")
+        warn(f"the rules on {listing(missing)} cannot fire: {advice}")
+
+
+def _cells(values: Floats) -> list[str]:
+    distinct, inverse = np.unique(values.round(7), return_inverse=True)
+    return np.array([probability_text(value) for value in distinct.tolist()], dtype=object)[inverse].tolist()

@@ -1,0 +1,190 @@
+"""Shapeoids as evidence, in the paper's naming."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pylomrf.arrays import Floats, Ints, joined
+from pylomrf.errors import InputError, listing, plural, warn
+from pylomrf.evidence import Evidence, FunctionValue, Table
+from pylomrf.files import StrPath, write_text
+from pylomrf.formats.db import evidence_text
+from pylomrf.logic.syntax import Signature
+from pylomrf.model import Model
+from pylomrf.sensing.calibration import Calibration, Sensor, calibrate, on_grid, time_points
+from pylomrf.sensing.series import Series, as_series
+from pylomrf.sensing.shapeoids import Shape, Shapes, binary_shapes, numerical_shapes, onsets
+
+HAPPENS, HOLDS_AT = Signature("Happens", 2), Signature("HoldsAt", 2)
+
+_EVENT_FUNCTION = re.compile(rf"({'|'.join(shape.word for shape in Shape if shape)})(\w+)")
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    """The shapeoids of a recording. Time point t stands for `start + t * calibration.step`."""
+
+    series: Series
+    calibration: Calibration
+    start: float
+    values: tuple[Floats, ...]  # for each sensor, its reading at each time point; NaN in a gap
+    shapes: tuple[Shapes, ...]  # for each sensor, its Shape at each time point
+
+    @property
+    def times(self) -> Floats:
+        """The time of each time point."""
+        return self.start + self.calibration.step * np.arange(len(self.shapes[0]))
+
+    @property
+    def points(self) -> Ints:
+        """The time point of each row of the series."""
+        return np.maximum(time_points(self.series.times, self.start, self.calibration.step), 0)
+
+    @property
+    def locations(self) -> list[str]:
+        return list(dict.fromkeys(sensor.location for sensor in self.calibration.sensors))
+
+    def __len__(self) -> int:
+        return sum(np.count_nonzero(shapes) for shapes in self.shapes)
+
+    def onsets(self) -> Events:
+        """Only the start of each change, and the FLAT before it."""
+        return replace(self, shapes=tuple(map(onsets, self.shapes)))
+
+    def name(self, sensor: Sensor, shape: Shape) -> str:
+        """The constant for an event, such as DownwardAngle_Temp."""
+        return self._mapping(shape.word, sensor.type, sensor.location).result
+
+    def occurrences(self) -> Iterator[tuple[str, Ints]]:
+        """Each event that can happen, with the time points at which it does."""
+        for sensor, shapes in zip(self.calibration.sensors, self.shapes, strict=True):
+            for shape in sensor.shapes:
+                yield self.name(sensor, shape), np.flatnonzero(shapes == shape)
+
+    def frame(self) -> pd.DataFrame:
+        """A row for each event: its time point, time and name."""
+        names, events, points = self._rows()
+        times = self.series.index(self.times[points])
+        return pd.DataFrame({"point": points, "time": times, "event": np.array(names)[events]})
+
+    def evidence(
+        self, model: Model | None = None, background: Evidence | None = None, fluents: Iterable[str] = ()
+    ) -> Evidence:
+        """Function mappings, any `background`, and the `Happens` facts.
+
+        With a model, the mappings are those of its event and fluent functions. Without, they cover every sensor
+        type at every location, and the functions named in `fluents`.
+        """
+        background = background or Evidence()
+        mappings = self._all_mappings(fluents) if model is None else self._model_mappings(model, background)
+        names, events, points = self._rows()
+        length = len(self.shapes[0])
+        # The time domain is made of the points that facts mention, so a point without events gets a false fact.
+        silent = np.flatnonzero(np.bincount(points, minlength=length) == 0)
+        cells = np.column_stack([joined([events, silent * 0]), len(names) + joined([points, silent])]).astype(np.int32)
+        values = np.repeat([1.0, 0.0], [len(points), len(silent)])
+        facts = Evidence([*names, *map(str, range(length))], {HAPPENS: Table(cells, values, np.arange(len(cells)))})
+        return Evidence.join([Evidence.of(mappings), background, facts])
+
+    def text(self, model: Model | None = None, background: Evidence | None = None, fluents: Iterable[str] = ()) -> str:
+        """An evidence file, whose first line relates time points to time stamps."""
+        unit = " s" if self.series.dated else ""
+        heading = f"// Time point t is {self.series.stamps(self.times[:1])[0]} + t * {self.calibration.step:g}{unit}.\n"
+        return heading + evidence_text(self.evidence(model, background, fluents))
+
+    def save(self, path: StrPath, model: Model | None = None) -> None:
+        write_text(path, self.text(model))
+
+    def summary(self) -> str:
+        step = f"{self.calibration.step:g}{' s' * self.series.dated}"
+        lines = [f"{plural(len(self), 'event')} at {plural(len(self.shapes[0]), 'time point')}, {step} apart"]
+        for sensor, shapes in zip(self.calibration.sensors, self.shapes, strict=True):
+            kind = "binary" if sensor.binary else f"noise floor {sensor.floor:.3g}"
+            changes = plural(np.count_nonzero(onsets(shapes) > Shape.FLAT), "change")
+            lines.append(f"  {sensor.column!r} is {sensor.type}@{sensor.location}: {kind}, {changes}")
+        if self.series.skipped:
+            lines.append(f"  no readings in {listing(map(repr, self.series.skipped))}")
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"<Events: {plural(len(self), 'event')} of {plural(len(self.shapes), 'sensor')}>"
+
+    def _rows(self) -> tuple[list[str], Ints, Ints]:
+        """The events' names; and in time order, each occurrence's event and time point."""
+        names, found = zip(*sorted(self.occurrences(), key=lambda pair: pair[0]), strict=True)
+        points = joined(list(found))
+        order = np.argsort(points, kind="stable")
+        return list(names), np.repeat(np.arange(len(names)), list(map(len, found)))[order], points[order]
+
+    def _mapping(self, word: str, kind: str, location: str) -> FunctionValue:
+        suffix = "" if self.locations == [location] else f"_{location}"
+        return FunctionValue(f"{word}_{kind}{suffix}", f"{word[0].lower()}{word[1:]}{kind}", (location,))
+
+    def _all_mappings(self, fluents: Iterable[str]) -> list[FunctionValue]:
+        kinds = sorted({(sensor.type, shape) for sensor in self.calibration.sensors for shape in sensor.shapes})
+        mappings = [self._mapping(shape.word, kind, place) for place in self.locations for kind, shape in kinds]
+        for function in fluents:
+            if not re.fullmatch(r"[a-z][A-Za-z0-9_]*", function):
+                raise InputError(f"{function!r} is not the name of a function, such as openedWindow")
+            mappings += [_fluent_mapping(function, (place,)) for place in self.locations]
+        return mappings
+
+    def _model_mappings(self, model: Model, background: Evidence) -> list[FunctionValue]:
+        """Absent sensors are mapped too, since a term without a value would leave its rule's head unconstrained."""
+        theory = model.theory
+        if missing := [signature for signature in (HAPPENS, HOLDS_AT) if signature not in theory.predicates]:
+            raise InputError(f"the theory does not declare {listing(missing)}; see kb/event-calculus.mln")
+        event_type, fluent_type = theory.predicates[HAPPENS][0], theory.predicates[HOLDS_AT][0]
+        present = [m for m in self._all_mappings(()) if Signature(m.function, 1) in theory.functions]
+        seen = Evidence.join([Evidence.of(present), background])
+        domains = model.database(seen, [str(HOLDS_AT)]).domains
+        mappings = []
+        for signature, function in theory.functions.items():
+            if signature in background.mappings:
+                continue
+            shapeoid = _EVENT_FUNCTION.fullmatch(signature.name[0].upper() + signature.name[1:])
+            for places in product(*(domains[name].names or self.locations for name in function.arguments)):
+                if function.result == event_type and shapeoid and len(places) == 1:
+                    mappings.append(self._mapping(shapeoid[1], shapeoid[2], places[0]))
+                elif function.result == fluent_type:
+                    mappings.append(_fluent_mapping(signature.name, places))
+        return mappings
+
+
+def extract(data: Any, calibration: Calibration | None = None, start: float | None = None, **settings: Any) -> Events:
+    """The shapeoids of a CSV file, data frame or arrays. Without a calibration, `settings` go to `calibrate`.
+
+    `start` is the time of time point 0, by default that of the first reading.
+    """
+    if calibration and settings:
+        raise InputError(f"a calibration already fixes {listing(settings)}")
+    series = as_series(data, calibration.layout if calibration else None)
+    calibration = calibration or calibrate(series, **settings)
+    if not calibration.sensors:
+        raise InputError("no column is left to take shapes from")
+    columns = [series.columns[series.name(sensor.column)] for sensor in calibration.sensors]
+    if start is None:
+        start = float(series.times[min(np.isfinite(column).argmax() for column in columns)])
+    values, shapes = [], []
+    for sensor, column in zip(calibration.sensors, columns, strict=True):
+        grid = on_grid(series, column, start, calibration.step, sensor.interval, latest=sensor.binary)
+        values.append(grid)
+        if sensor.binary:
+            shapes.append(binary_shapes(np.where(np.isnan(grid), np.nan, grid > sensor.floor)))
+        else:
+            shapes.append(numerical_shapes(grid, calibration.pattern, sensor.floor))
+    if blank := [sensor.column for sensor, found in zip(calibration.sensors, shapes, strict=True) if not found.any()]:
+        need = f"{calibration.pattern.window} time points in a row without a gap"
+        warn(f"no shape was found in {listing(blank)}: that takes {need}; try a shorter --window or a longer --step")
+    return Events(series, calibration, start, tuple(values), tuple(shapes))
+
+
+def _fluent_mapping(function: str, places: tuple[str, ...]) -> FunctionValue:
+    return FunctionValue("_".join([function[0].upper() + function[1:], *places]), function, places)

@@ -1,0 +1,144 @@
+"""Shapes in evenly spaced readings. The shape at a time point depends on no later reading.
+
+A rise is known to be an ANGLE only once it has failed to come back as a HORN. So the shape of a window is that of
+its middle, judged with the help of its newer half, and is stamped at the window's end.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike, NDArray
+
+from pylomrf.arrays import Floats
+from pylomrf.errors import InputError
+from pylomrf.sensing.sax import letter_heights, paa, sax
+
+Shapes = NDArray[np.int8]
+
+NOISE_MARGIN = 7.0  # ten means of pure noise span this many deviations in about one window of 30,000
+BLOCK_VALUES = 1 << 20
+MAX_WINDOW = 10_000
+
+
+class Shape(IntEnum):
+    NONE = 0
+    FLAT = 1
+    UPWARD_ANGLE = 2
+    DOWNWARD_ANGLE = 3
+    UPWARD_HORN = 4
+    DOWNWARD_HORN = 5
+    UPWARD_HOP = 6
+    DOWNWARD_HOP = 7
+
+    @property
+    def word(self) -> str:
+        """As in an event's name: UpwardAngle."""
+        return self.name.title().replace("_", "")
+
+
+NUMERICAL_SHAPES = (Shape.FLAT, Shape.UPWARD_ANGLE, Shape.DOWNWARD_ANGLE, Shape.UPWARD_HORN, Shape.DOWNWARD_HORN)
+BINARY_SHAPES = (Shape.FLAT, Shape.UPWARD_HOP, Shape.DOWNWARD_HOP)
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """How a window of time points becomes a SAX word."""
+
+    window: int = 20
+    segments: int = 10
+    alphabet: int = 10
+
+    def __post_init__(self) -> None:
+        if not 6 <= self.window <= MAX_WINDOW:
+            raise InputError(f"the window needs 6 to {MAX_WINDOW:,} time points, not {self.window}")
+        if not 6 <= self.segments <= min(self.window, 100):
+            raise InputError(f"this window needs 6 to {min(self.window, 100)} segments, not {self.segments}")
+        if not 3 <= self.alphabet <= 26:
+            raise InputError(f"the alphabet needs 3 to 26 letters, not {self.alphabet}")
+
+
+def noise_floor(values: ArrayLike, pattern: Pattern) -> float:
+    """The largest change between segment means that noise or the sensor's resolution explains."""
+    array = np.asarray(values, dtype=float)
+    known = array[np.isfinite(array)]
+    length = pattern.window // pattern.segments
+    if len(known) <= 3 * length:
+        return 0.0
+    means = sliding_window_view(known, length).mean(axis=1)
+    # Second differences ignore a steady trend, and their median ignores the shapes.
+    bends = np.abs(means[2 * length :] - 2 * means[length:-length] + means[: -2 * length])
+    deviation = float(np.median(bends)) / 0.6745 / np.sqrt(6)
+    steps = np.abs(np.diff(known))
+    ticks = steps[steps > 0]
+    if not len(ticks):
+        return 0.0
+    # A few changes do not show the resolution; the last printed digit does.
+    tick = ticks.min() if len(ticks) >= 10 else min(1.0, 10 ** np.floor(np.log10(ticks.min()) + 1e-9))
+    return float(f"{max(NOISE_MARGIN * deviation, 1.01 * tick):.6g}")
+
+
+def numerical_shapes(values: ArrayLike, pattern: Pattern | None = None, floor: float | None = None) -> Shapes:
+    """The Shape at each time point. A window that holds a NaN has none."""
+    array, pattern = np.asarray(values, dtype=float), pattern or Pattern()
+    shapes = np.zeros(len(array), dtype=np.int8)
+    if len(array) < pattern.window:
+        return shapes
+    floor = noise_floor(array, pattern) if floor is None else floor
+    windows, stamped = sliding_window_view(array, pattern.window), shapes[pattern.window - 1 :]
+    size = BLOCK_VALUES // pattern.window
+    for start in range(0, len(windows), size):
+        stamped[start : start + size] = _window_shapes(windows[start : start + size], pattern, floor)
+    return shapes
+
+
+def binary_shapes(values: ArrayLike) -> Shapes:
+    """A HOP where the level differs from the time point before, and FLAT where it is the same."""
+    change = np.diff(np.asarray(values, dtype=float), prepend=np.nan)
+    shapes = np.select([change > 0, change < 0, change == 0], [Shape.UPWARD_HOP, Shape.DOWNWARD_HOP, Shape.FLAT])
+    return shapes.astype(np.int8)
+
+
+def onsets(shapes: Shapes) -> Shapes:
+    """Only the first time point of each change, and the FLAT just before it: all that the paper's rules look at."""
+    begins = (shapes > Shape.FLAT) & (np.diff(shapes, prepend=Shape.NONE) != 0)
+    return np.where(begins | (np.append(begins[1:], False) & (shapes == Shape.FLAT)), shapes, 0).astype(np.int8)
+
+
+def _window_shapes(windows: Floats, pattern: Pattern, floor: float) -> Shapes:
+    windows = windows - windows[:, :1]  # a constant window becomes exactly zero
+    means = np.ascontiguousarray(paa(windows, pattern.segments).T)
+    span = np.ptp(means, axis=0)
+    calm = np.ptp(means[: pattern.segments // 2 - 1], axis=0) <= floor
+    shapes = np.where(calm & np.isfinite(span), Shape.FLAT, Shape.NONE).astype(np.int8)
+    moving = np.flatnonzero(span > floor)
+    heights = letter_heights(pattern.alphabet)[sax(windows[moving], pattern.segments, pattern.alphabet).T]
+    levels = means[:, moving] / span[moving]
+    for sign, angle, horn in (
+        (1, Shape.UPWARD_ANGLE, Shape.UPWARD_HORN),
+        (-1, Shape.DOWNWARD_ANGLE, Shape.DOWNWARD_HORN),
+    ):
+        shapes[moving[_rises(sign * heights, sign * levels)]] = angle
+        shapes[moving[_peaks(sign * heights, sign * levels)]] = horn
+    return shapes
+
+
+# Both tests take a column per window. The word gives the outline. Its outer letters have no bound, so the segment
+# means, scaled to a span of 1, settle how far the ends are apart.
+
+
+def _rises(word: Floats, levels: Floats) -> NDArray[np.bool_]:
+    """The word climbs without falling back, and the climb is under way in its middle."""
+    middle, span = len(word) // 2, np.ptp(word, axis=0)
+    unbroken = (np.maximum.accumulate(word) - word).max(axis=0) <= 0.4 * span
+    begun, unfinished = levels[middle] - levels[: middle - 1].mean(axis=0), levels[-1] - levels[middle - 1]
+    return unbroken & (span > 0) & (levels[-1] - levels[0] >= 0.7) & (begun >= 0.25) & (unfinished >= 0.35)
+
+
+def _peaks(word: Floats, levels: Floats) -> NDArray[np.bool_]:
+    """The word's highest letter is near its middle, and both ends lie well below it."""
+    near = slice(len(word) // 2 - 1, len(word) - 2)
+    central = word[near].max(axis=0) == word.max(axis=0)
+    ends = np.maximum(levels[:2].mean(axis=0), levels[-2:].mean(axis=0))
+    return central & (np.ptp(word, axis=0) > 0) & (levels[near].max(axis=0) - ends >= 0.6)
