@@ -1,0 +1,177 @@
+"""Lines up a result with the truth, whichever forms the two come in."""
+
+import math
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from pylomrf.arrays import Floats
+from pylomrf.errors import InputError, listing, plural, suggestion, warn
+from pylomrf.evidence import Evidence, Fact
+from pylomrf.files import StrPath, read_source
+from pylomrf.formats.db import parse_evidence
+from pylomrf.formats.lexical import without_comments
+from pylomrf.formats.results import Answers, parse_result
+from pylomrf.formats.tables import table_format
+from pylomrf.inference.results import Result
+from pylomrf.network.atoms import split_atom
+from pylomrf.sensing.calibration import calibrate, on_grid
+from pylomrf.sensing.detection import Detection
+from pylomrf.sensing.scores import DEFAULT_THRESHOLD, Evaluation, Track
+from pylomrf.sensing.series import Layout, Series, as_series, parse_series
+
+_ATOM_LINE = re.compile(r"\s*(?:[-+.,0-9eE]+\s+|\w+\s*=\s*|[!?]\s*)?\w+\s*\([^()\n]*\)[ \t]*[-+.,0-9eE]*[ \t]*(?:\n|$)")
+
+
+class Timelines(dict[tuple[str, str], dict[int, float]]):
+    """For a predicate and a fluent, the value at each time point."""
+
+
+def evaluate(
+    result: Any,
+    truth: Any,
+    threshold: float = DEFAULT_THRESHOLD,
+    tolerance: int = 0,
+    *,
+    fluent: str | None = None,
+    label: str | None = None,
+    layout: Layout | None = None,
+    step: float | None = None,
+) -> Evaluation:
+    """Score a result, a detection, a file, a data frame or an array against the truth.
+
+    The truth is ground atoms, of which those not listed are false, or a series whose column `label` is at least 0.5
+    where the fluent holds. `layout` is how to read that series, and `step` the time between its time points.
+    """
+    found, wanted = _loaded(result, None, is_truth=False), _loaded(truth, layout, is_truth=True)
+    if isinstance(found, Timelines) and isinstance(wanted, Timelines):
+        return Evaluation(_atom_tracks(found, wanted, fluent), threshold, tolerance)
+    if not isinstance(wanted, Series):
+        raise InputError("a result by time stamps needs the truth as a table, with a time column and a label column")
+    if isinstance(found, Series):
+        columns = {name: (found.times, values) for name, values in found.columns.items()}
+    else:
+        columns = {name: _arrays(points) for (_, name), points in found.items()}
+    names = _chosen(list(columns), fluent)
+    tracks = []
+    for name, column in _pairs(names, wanted, label):
+        times, values = columns[name]
+        if ((values < 0) | (values > 1)).any():
+            raise InputError(f"{name} holds no probabilities; give the result first and the truth second")
+        labels, label_times = wanted.columns[column], wanted.times
+        if isinstance(found, Timelines) and wanted.dated:  # time points, as `shapeoids` numbers them
+            step = step or calibrate(wanted).step
+            start = label_times[min(np.isfinite(other).argmax() for other in wanted.columns.values())]
+            labels = on_grid(wanted, labels, start, step, None, latest=True)
+            label_times = np.arange(len(labels), dtype=float)
+        elif isinstance(found, Series) and (found.offsets is None) != (wanted.offsets is None):
+            raise InputError("only one of the result and the truth gives UTC offsets, so their times cannot be matched")
+        labels = _labels_at(times, label_times, labels)
+        if np.nanmin(labels, initial=0) < 0 or np.nanmax(labels, initial=0) > 1:
+            raise InputError(f"the labels in {column} must lie from 0 to 1; choose the column with --label")
+        kept = np.isfinite(labels) & np.isfinite(values)
+        if not kept.any():
+            raise InputError("the result and the truth have no time in common")
+        if not kept.all():
+            warn(f"{plural(int((~kept).sum()), 'row')} of {name} without a label or a probability are not scored")
+        stamps: Any = found.stamps(times[kept]) if isinstance(found, Series) else times[kept].astype(int)
+        tracks.append(Track(name, stamps, values[kept], labels[kept] >= 0.5))
+    return Evaluation(tuple(tracks), threshold, tolerance)
+
+
+def load_truth(path: StrPath) -> Timelines | Series:
+    """Read the truth once, to evaluate several results against it."""
+    return _loaded(path, None, is_truth=True)
+
+
+def _loaded(data: Any, layout: Layout | None, is_truth: bool) -> Timelines | Series:
+    if isinstance(data, Timelines):
+        return data
+    if isinstance(data, str | os.PathLike):
+        source = read_source(data)
+        if table_format(source):
+            data = parse_result(source)
+        elif _ATOM_LINE.match(without_comments(source)) or str(data).endswith((".db", ".result")):
+            data = parse_evidence(source) if is_truth and not str(data).endswith(".result") else parse_result(source)
+        else:
+            return parse_series(source, layout)
+    if isinstance(data, Detection):
+        series = data.events.series
+        return Series(series.times, data.probabilities, series.dated, series.offsets)
+    if isinstance(data, Result):
+        data = Answers.of(data)
+    if isinstance(data, Answers):
+        return _timelines(Fact(*split_atom(atom), value) for atom, value in data.as_dict().items())  # type: ignore[arg-type]
+    if isinstance(data, Evidence):
+        return _timelines(entry for entry in data if isinstance(entry, Fact))
+    return as_series(data, layout)
+
+
+def _timelines(facts: Iterable[Fact]) -> Timelines:
+    """The last argument is the time if it is an integer. The others name the fluent."""
+    lines: dict[tuple[str, str], dict[int, float]] = defaultdict(dict)
+    for predicate, arguments, value in facts:
+        timed = bool(arguments) and arguments[-1].removeprefix("-").isdecimal()
+        name = ",".join(arguments[:-1] if timed else arguments) or predicate
+        lines[predicate, name][int(arguments[-1]) if timed else 0] = math.nan if value is None else value
+    return Timelines(lines)
+
+
+def _arrays(points: Mapping[int, float]) -> tuple[Floats, Floats]:
+    times, values = np.array(sorted(points.items()), dtype=float).T
+    return times, values
+
+
+def _chosen(names: list[str], fluent: str | None) -> list[str]:
+    if not names:
+        raise InputError("the result is empty")
+    if fluent is not None and fluent not in names:
+        raise InputError(f"the result has no fluent {fluent}{suggestion(fluent, names) or f', only {listing(names)}'}")
+    return names if fluent is None else [fluent]
+
+
+def _atom_tracks(found: Timelines, wanted: Timelines, fluent: str | None) -> tuple[Track, ...]:
+    names = _chosen([name for _, name in found], fluent)
+    if wanted and not found.keys() & wanted.keys():
+        sides = [listing(f"{predicate}({name})" for predicate, name in side) for side in (found, wanted)]
+        raise InputError(f"the result is about {sides[0]}, but the truth is about {sides[1]}")
+    shared = {predicate for predicate, _ in found} & {predicate for predicate, _ in wanted or found}
+    tracks, absent = [], 0
+    for key in found | wanted:
+        if key[0] not in shared or (fluent and key[1] not in names):
+            continue
+        answers, labels = found.get(key, {}), wanted.get(key, {})
+        times = sorted(answers.keys() | {time for time, value in labels.items() if value >= 0.5})
+        times = [time for time in times if not math.isnan(labels.get(time, 0))]
+        absent += sum(time not in answers for time in times)
+        values, truth = (np.array([side.get(time, 0.0) for time in times]) for side in (answers, labels))
+        tracks.append(Track(key[1], times, values, truth >= 0.5))
+    if absent:
+        warn(f"the result lacks {plural(absent, 'true atom')}, which count as missed")
+    return tuple(tracks)
+
+
+def _pairs(fluents: list[str], truth: Series, label: str | None) -> list[tuple[str, str]]:
+    """Each fluent to score, with its column of labels."""
+    if label is None and (same := [(name, name) for name in fluents if name in truth.columns]):
+        return same
+    if len(fluents) > 1:
+        raise InputError(f"the result has several fluents ({listing(fluents)}); choose one with --fluent")
+    if label is not None:
+        return [(fluents[0], truth.name(label))]
+    binary = [name for name, values in truth.columns.items() if np.isin(values[np.isfinite(values)], (0, 1)).all()]
+    if len(candidates := binary or list(truth.columns)) > 1:
+        raise InputError(f"the labels could be in any of {listing(candidates, 12)}; choose the column with --label")
+    return [(fluents[0], candidates[0])]
+
+
+def _labels_at(times: Floats, label_times: Floats, labels: Floats) -> Floats:
+    """A label stands until the truth's next row. Outside the truth's span there is none."""
+    if len(times) == len(label_times) and np.allclose(times, label_times, rtol=0, atol=1e-6):
+        return labels
+    row = np.searchsorted(label_times, times + 1e-6, side="right") - 1
+    return np.where((row >= 0) & (times <= label_times[-1] + 1e-6), labels[row], np.nan)
