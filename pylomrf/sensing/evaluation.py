@@ -48,6 +48,10 @@ def evaluate(
     where the fluent holds. `layout` is how to read that series, and `step` the time between its time points.
     """
     found, wanted = _loaded(result, None, is_truth=False), _loaded(truth, layout, is_truth=True)
+    if isinstance(found, Series) and isinstance(wanted, Timelines) and not (found.dated or (found.times % 1).any()):
+        points = found.times.astype(int).tolist()
+        lines = {name: dict(zip(points, values.tolist(), strict=True)) for name, values in found.columns.items()}
+        found = Timelines({("HoldsAt", name): line for name, line in lines.items()})
     if isinstance(found, Timelines) and isinstance(wanted, Timelines):
         return Evaluation(_atom_tracks(found, wanted, fluent), threshold, tolerance)
     if not isinstance(wanted, Series):

@@ -52,7 +52,7 @@ class Events:
         return list(dict.fromkeys(sensor.location for sensor in self.calibration.sensors))
 
     def __len__(self) -> int:
-        return sum(np.count_nonzero(shapes) for shapes in self.shapes)
+        return sum(int(np.count_nonzero(shapes)) for shapes in self.shapes)
 
     def onsets(self) -> Events:
         """Only the start of each change, and the FLAT before it."""
@@ -107,7 +107,7 @@ class Events:
         lines = [f"{plural(len(self), 'event')} at {plural(len(self.shapes[0]), 'time point')}, {step} apart"]
         for sensor, shapes in zip(self.calibration.sensors, self.shapes, strict=True):
             kind = "binary" if sensor.binary else f"noise floor {sensor.floor:.3g}"
-            changes = plural(np.count_nonzero(onsets(shapes) > Shape.FLAT), "change")
+            changes = plural(int((onsets(shapes) > Shape.FLAT).sum()), "change")
             lines.append(f"  {sensor.column!r} is {sensor.type}@{sensor.location}: {kind}, {changes}")
         if self.series.skipped:
             lines.append(f"  no readings in {listing(map(repr, self.series.skipped))}")

@@ -65,7 +65,7 @@ class Series:
         times = self.times if times is None else times
         if not self.dated:
             return [f"{time:.15g}" for time in times.tolist()]
-        offsets = np.zeros(len(times))
+        offsets: Floats = np.zeros(len(times))
         if self.offsets is not None:
             offsets = self.offsets[np.maximum(np.searchsorted(self.times, times, side="right") - 1, 0)]
         local = ((times + offsets) * 1e6).round().astype("datetime64[us]")
@@ -74,7 +74,9 @@ class Series:
         ]
         if self.offsets is None:
             return texts
-        zones = {x: f"{'-' if x < 0 else '+'}{abs(x) // 3600:02.0f}:{abs(x) // 60 % 60:02.0f}" for x in set(offsets)}
+        zones = {
+            x: f"{'-' if x < 0 else '+'}{abs(x) // 3600:02.0f}:{abs(x) // 60 % 60:02.0f}" for x in set(offsets.tolist())
+        }
         return [text + zones[offset] for text, offset in zip(texts, offsets.tolist(), strict=True)]
 
     def index(self, times: Floats | None = None) -> pd.Index:
@@ -252,14 +254,17 @@ def _series(frame: pd.DataFrame, layout: Layout, source: str, header_line: int) 
     skipped = [name for name in candidates if name not in columns]
     distinct, first, position = np.unique(seconds, return_index=True, return_inverse=True)
     repeats = len(seconds) - len(distinct)
-    if not keys and (repeats > len(seconds) / 4 or any(map(_VALUE_NAME.fullmatch, columns))):
+    if not keys and (repeats > len(seconds) / 4 or (any(map(_VALUE_NAME.fullmatch, columns)) and len(columns) == 1)):
         named = [name for name in skipped if not re.match(r"(?i)units?\b|unit_", name)]
-        keys = [name for name in named if 1 < frame[name].nunique() <= len(frame) / 2]
+        keys = [name for name in named if frame[name].nunique() < len(frame)]
+        keys = [name for name in keys if frame[name].nunique() > 1] or keys[-1:]
     if keys:
         order, columns = first, _widened(frame[keys], columns, position, len(distinct))
     else:
         order = np.argsort(seconds, kind="stable")
         columns = {name: values[order] for name, values in columns.items()}
+        if repeats > len(seconds) / 4 and (ids := [name for name in frame if name.casefold() == "id"]):
+            return _series(frame, replace(layout, keys=tuple(ids)), source, header_line)
         if repeats:
             advice = "if they are from several sensors, name the columns that tell them apart with --keys"
             warn(f"{source}: the time stamp of {plural(repeats, 'row')} repeats, so readings are averaged; {advice}")

@@ -69,6 +69,9 @@ def noise_floor(values: ArrayLike, pattern: Pattern) -> float:
     means = sliding_window_view(known, length).mean(axis=1)
     # Second differences ignore a steady trend, and their median ignores the shapes.
     bends = np.abs(means[2 * length :] - 2 * means[length:-length] + means[: -2 * length])
+    live = bends[bends > 1e-9 * np.abs(known).max()]
+    if len(live) > max(len(bends) / 4, 100):  # a light meter that reads 0 all night shows its noise by day
+        bends = live
     deviation = float(np.median(bends)) / 0.6745 / np.sqrt(6)
     steps = np.abs(np.diff(known))
     ticks = steps[steps > 0]

@@ -1,0 +1,61 @@
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from pylomrf.cli.main import main
+from pylomrf.errors import InputError
+from pylomrf.sensing.evaluation import evaluate
+
+PROBABILITIES = [0.1, 0.6, 0.7, 0.9, 0.8, 0.2, 0.3, 0.1]
+TRUTH = [0, 1, 1, 1, 0, 0, 1, 0]
+RESULTS = {
+    "r.result": "".join(f"HoldsAt(Open,{t}) {p}\n" for t, p in reversed(list(enumerate(PROBABILITIES)))),
+    "atoms.csv": "predicate,arg1,arg2,value\n"
+    + "".join(f"HoldsAt,Open,{t},{p}\n" for t, p in enumerate(PROBABILITIES)),
+    "rows.csv": "time,Open\n" + "".join(f"{t},{p}\n" for t, p in enumerate(PROBABILITIES)),
+}
+TRUTHS = {
+    "t.db": "// labels\n!HoldsAt(Open, 0)\n" + "".join(f"HoldsAt(Open, {t})\n" for t in np.flatnonzero(TRUTH)),
+    "t.csv": "time;temp;contact\n" + "".join(f"{t};20,5;{label}\n" for t, label in enumerate(TRUTH)),
+}
+
+
+def test_a_table_worked_out_on_paper():
+    evaluation = evaluate(PROBABILITIES, TRUTH)
+    assert evaluation.confusion.row() == pytest.approx(
+        {"TP": 2, "TN": 3, "FP": 1, "FN": 2, "precision": 2 / 3, "recall": 1 / 2, "F1": 4 / 7}
+    )
+    assert [(e.start, e.length, e.delay) for e in evaluation.episodes()] == [("1", 3, 1), ("6", 1, None)]
+    assert evaluate(PROBABILITIES, TRUTH, tolerance=1).confusion == (3, 5, 0, 0)
+
+
+@pytest.mark.parametrize("tolerance", [0, 1, 4])
+def test_the_sweep_against_counting(tolerance):
+    random = np.random.default_rng(tolerance)
+    values, truth = random.random(200).round(2), np.cumsum(random.random(200) < 0.1) % 2
+    for threshold, table in evaluate(values, truth, tolerance=tolerance).sweep().items():
+        seen = Counter(
+            (p > threshold, (p > threshold) in truth[max(t - tolerance, 0) : t + 1]) for t, p in enumerate(values)
+        )
+        assert table == (seen[True, True], seen[False, True], seen[True, False], seen[False, False])
+
+
+@pytest.mark.parametrize("result", RESULTS)
+@pytest.mark.parametrize("truth", TRUTHS)
+def test_every_form_gives_the_same_table(result, truth, tmp_path, capsys):
+    (tmp_path / result).write_text(RESULTS[result])
+    (tmp_path / truth).write_text(TRUTHS[truth])
+    assert main(["evaluate", str(tmp_path / result), str(tmp_path / truth), "--json"]) == 0
+    scores = json.loads(capsys.readouterr().out)
+    assert [scores[name] for name in ("TP", "TN", "FP", "FN")] == [2, 3, 1, 2]
+
+
+def test_unrelated_files_are_refused(tmp_path):
+    (tmp_path / "r.result").write_text(RESULTS["r.result"])
+    (tmp_path / "t.db").write_text("HoldsAt(Shut, 1)\n")
+    with pytest.raises(InputError, match="the truth is about"):
+        evaluate(tmp_path / "r.result", tmp_path / "t.db")
+    with pytest.raises(InputError, match="no time in common"):
+        evaluate({"time": [0, 1], "p": [0.5, 0.5]}, {"time": [5, 6], "y": [0, 1]})

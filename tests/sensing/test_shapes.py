@@ -1,0 +1,141 @@
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pylomrf.errors import InputError
+from pylomrf.sensing.calibration import calibrate
+from pylomrf.sensing.events import extract
+from pylomrf.sensing.sax import paa, sax
+from pylomrf.sensing.scores import runs
+from pylomrf.sensing.shapeoids import Pattern, Shape, binary_shapes, numerical_shapes
+
+WINDOW = Pattern().window
+CHANGES = (Shape.UPWARD_ANGLE, Shape.DOWNWARD_ANGLE, Shape.UPWARD_HORN, Shape.DOWNWARD_HORN)
+
+
+def planted(random, count=12):
+    """A noisy signal, and each shape in it with its start and stop."""
+    pieces, plants, level = [], [], 0.0
+    for _ in range(count):
+        pieces.append(np.full(random.integers(60, 100), level))
+        shape = CHANGES[random.integers(4)]
+        sign = 1 if "UPWARD" in shape.name else -1
+        if "ANGLE" in shape.name:
+            piece = level + sign * np.linspace(0, 1, random.integers(4, 25))
+            level += sign
+        else:
+            piece = level + sign * np.bartlett(2 * random.integers(2, 6) + 3)[1:-1]
+        start = sum(map(len, pieces))
+        plants.append((shape, start, start + len(piece)))
+        pieces.append(piece)
+    signal = np.concatenate([*pieces, np.full(60, level)])
+    height = 10 ** random.uniform(-3, 3)
+    return height * (signal + random.normal(0, 0.1, len(signal)) + random.uniform(-1000, 1000)), plants
+
+
+def recovery(seed):
+    """Precision and recall for each shape. A run of a shape is right if it starts within a window of its plant."""
+    random = np.random.default_rng(seed)
+    right, reported, recalled, wanted = Counter(), Counter(), Counter(), Counter()
+    for _ in range(60):
+        values, plants = planted(random)
+        shapes = extract(values).shapes[0]
+        for shape in CHANGES:
+            spans = [(start, stop + WINDOW) for kind, start, stop in plants if kind == shape]
+            starts = [start for start, _ in runs(shapes == shape)]
+            reported[shape] += len(starts)
+            wanted[shape] += len(spans)
+            right[shape] += sum(any(a <= start < b for a, b in spans) for start in starts)
+            recalled[shape] += sum(any(a <= start < b for start in starts) for a, b in spans)
+        quiet, changing = np.arange(len(values)) >= WINDOW, np.zeros(len(values), dtype=bool)
+        for _, start, stop in plants:
+            quiet[start : stop + WINDOW] = False
+            changing[start + WINDOW // 2 : stop + WINDOW // 2] = True
+        flat = shapes == Shape.FLAT
+        reported[Shape.FLAT] += flat.sum()
+        right[Shape.FLAT] += (flat & ~changing).sum()
+        wanted[Shape.FLAT] += quiet.sum()
+        recalled[Shape.FLAT] += (flat & quiet).sum()
+    return {shape.name: (right[shape] / reported[shape], recalled[shape] / wanted[shape]) for shape in wanted}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_planted_shapes_are_recovered(seed):
+    scores = recovery(seed)
+    assert len(scores) == 5
+    assert min(map(min, scores.values())) >= 0.95, scores
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_planted_hops_are_recovered_in_noise(seed):
+    random = np.random.default_rng(seed)
+    levels = np.cumsum(random.random(3000) < 0.02) % 2
+    values = 10 ** random.uniform(-3, 3) * (levels + random.normal(0, 0.1, 3000) + random.uniform(-50, 50))
+    shapes = extract({"switch": values}, sensors={"switch": ":binary"}).shapes[0]
+    assert np.flatnonzero(shapes == Shape.UPWARD_HOP).tolist() == (np.flatnonzero(np.diff(levels) > 0) + 1).tolist()
+    assert np.flatnonzero(shapes == Shape.DOWNWARD_HOP).tolist() == (np.flatnonzero(np.diff(levels) < 0) + 1).tolist()
+
+
+def test_a_change_follows_a_flat_as_the_papers_rules_expect():
+    values, plants = planted(np.random.default_rng(7), 100)
+    shapes = numerical_shapes(values)
+    firsts = [start + np.argmax(shapes[start:] == shape) for shape, start, _ in plants]
+    assert np.mean(shapes[np.array(firsts) - 1] == Shape.FLAT) >= 0.95
+
+
+def test_paa_and_sax():
+    assert paa([1, 3, 5, 7], 2).tolist() == [2, 6]
+    assert paa([0, 3, 6], 2) == pytest.approx([1, 5])
+    assert sax(np.arange(8), 4, 4).tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("noise", [0, 0.02, 0.3])
+def test_noise_and_rounding_are_flat(noise):
+    values = (20.04 + np.random.default_rng(0).normal(0, noise, 1000)).round(1)
+    assert (numerical_shapes(values)[WINDOW - 1 :] == Shape.FLAT).all()
+
+
+def test_binary_shapes():
+    names = [Shape(code).name for code in binary_shapes([0, 0, 1, np.nan, 1, 0])]
+    assert names == ["NONE", "FLAT", "UPWARD_HOP", "NONE", "NONE", "DOWNWARD_HOP"]
+
+
+def test_later_readings_change_no_event_and_a_trailing_window_is_enough():
+    values, _ = planted(np.random.default_rng(1))
+    frame = pd.DataFrame({"time": np.arange(len(values)), "x": values})
+    calibration = calibrate(frame)
+    whole = extract(frame, calibration).shapes[0]
+    for stop in range(50, len(values), 41):
+        assert extract(frame[:stop], calibration).shapes[0].tolist() == whole[:stop].tolist()
+        assert extract(frame[stop - WINDOW : stop], calibration).shapes[0][-1] == whole[stop - 1]
+
+
+def test_a_gap_yields_no_shape():
+    times = np.r_[0:50, 80:130]
+    shapes = extract({"time": times, "x": np.where(times < 50, 10.5, 30.5)}).shapes[0]
+    assert np.flatnonzero(shapes).tolist() == [*range(19, 50), *range(99, 130)]
+    assert shapes.max() == Shape.FLAT
+
+
+def test_a_contact_that_reports_only_changes_still_hops():
+    contact = np.full(100, np.nan)
+    contact[[0, 30, 70]] = 0, 1, 0
+    table = extract({"x": np.full(100, 20.5), "door": contact}).frame()
+    hops = table[table.event.str.contains("Hop")]
+    assert list(zip(hops.point, hops.event, strict=True)) == [(30, "UpwardHop_Door"), (70, "DownwardHop_Door")]
+
+
+def test_column_names_become_distinct_plain_types():
+    names = ["Temp, °C", "temperature", "x)\nHoldsAt(F, 1", "温度", "=1+1"]
+    types = [sensor.type for sensor in calibrate({name: np.arange(30.0) for name in names}).sensors]
+    assert types == ["Temp", "Temp2", "XHoldsAt", "Sensor", "11"]
+
+
+@pytest.mark.parametrize(
+    "settings", [{"window": 3}, {"segments": 30}, {"alphabet": 1}, {"floor": -1}, {"sensors": {"x": "A)"}}]
+)
+def test_bad_settings_are_refused(settings):
+    with pytest.raises(InputError):
+        calibrate({"x": np.arange(50.0)}, **settings)
