@@ -23,6 +23,7 @@ def run(arguments: Sequence[str]) -> None:
     add("--plot", metavar="FILE", help="draw the readings, shapes and probabilities (.png, .pdf or .svg)")
     sensing_flags.add_table_flags(parser)
     sensing_flags.add_shape_flags(parser)
+    sensing_flags.add_calibration_flags(parser)
     add = parser.add_argument_group("the engine").add_argument
     add("--engine", type=keyword("auto", "exact", "mcsat"), default="auto", metavar="auto|exact|mcsat")
     add("--seed", type=whole_number, default=0, metavar="N", help="for MC-SAT; default: 0")
@@ -30,15 +31,17 @@ def run(arguments: Sequence[str]) -> None:
     options = parser.parse(arguments)
 
     model = Model.load(options.kb)
-    sensing_flags.check_outputs(
-        [options.output], options.plot, [options.series, *options.evidence, *model.theory.files]
-    )
+    saved = sensing_flags.saved_calibration(options, model)
+    inputs = [options.series, options.calibration, *options.evidence, *model.theory.files]
+    sensing_flags.check_outputs([options.output, options.save_calibration], options.plot, inputs)
     background = model.read_evidence(*options.evidence)
-    series = sensing_flags.load_series(options.series, options)
-    calibration = sensing_flags.calibration(series, options)
+    series = sensing_flags.load_series(options.series, options, saved)
+    calibration = saved or sensing_flags.calibration(series, options)
     engine = {name: getattr(options, name) for name in ("engine", "seed", "samples")}
     detection = detect(model, series, calibration, background, **engine)
     console.emit(detection.text(), options.output)
+    if options.save_calibration:
+        console.emit(calibration.text(), options.save_calibration)
     if options.plot:
         from pylomrf.sensing import plots
 

@@ -2,13 +2,17 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pylomrf.cli import console
 from pylomrf.cli.parser import Parser, keyword, non_negative_number, positive_integer, positive_number
 from pylomrf.errors import InputError
 from pylomrf.files import check_output
+from pylomrf.model import Model
 from pylomrf.sensing.calibration import DEFAULT_LOCATION, Calibration, calibrate
+from pylomrf.sensing.detection import calibration_file
 from pylomrf.sensing.series import Layout, Series, read_series
 
 UNITS = {"ms": 0.001, "min": 60, "s": 1, "h": 3600, "d": 86_400}
@@ -58,6 +62,12 @@ def add_shape_flags(parser: Parser) -> None:
     )
 
 
+def add_calibration_flags(parser: Parser) -> None:
+    add = parser.add_argument_group("the calibration: the step, and each sensor's type and noise floor").add_argument
+    add("--calibration", metavar="FILE", help="reuse this one; default: KB.calibration.json beside the theory, if any")
+    add("--save-calibration", metavar="FILE", help="write the one that was used, as JSON")
+
+
 def layout(options: Namespace) -> Layout:
     def names(lists: list[str]) -> tuple[str, ...]:
         return tuple(name.strip() for text in lists for name in text.split(",") if name.strip())
@@ -66,8 +76,25 @@ def layout(options: Namespace) -> Layout:
     return Layout(options.time, options.date_order, decimal, names(options.keys), names(options.ignore))
 
 
-def load_series(path: str, options: Namespace) -> Series:
-    return read_series("/dev/stdin" if path == "-" else path, layout(options))
+def load_series(path: str, options: Namespace, saved: Calibration | None = None) -> Series:
+    reading = replace(layout(options), usual=saved.layout if saved else None)
+    return read_series("/dev/stdin" if path == "-" else path, reading)
+
+
+def saved_calibration(options: Namespace, model: Model | None) -> Calibration | None:
+    """The calibration that was named, or that lies beside the theory. `options.calibration` becomes its path."""
+    options.calibration = options.calibration or (model and calibration_file(model))
+    if not options.calibration:
+        return None
+    for name in ("sensor", "location", "step", "window", "segments", "alphabet", "noise_floor"):
+        if getattr(options, name):
+            flag = f"--{name.replace('_', '-')}"
+            raise InputError(
+                f"{options.calibration} already fixes what {flag} would set; edit that file, or drop {flag}"
+            )
+    saved = Calibration.load(options.calibration)
+    console.say(f"Using the calibration in {options.calibration}")
+    return saved
 
 
 def calibration(series: Series, options: Namespace, exclude: Sequence[str] = ()) -> Calibration:
@@ -85,12 +112,12 @@ def calibration(series: Series, options: Namespace, exclude: Sequence[str] = ())
     return calibrate(series, sensors=sensors, floor=floors, exclude=exclude, **settings)
 
 
-def check_outputs(outputs: Sequence[str | None], plot: str | None, inputs: Sequence[str]) -> None:
+def check_outputs(outputs: Sequence[str | None], plot: str | None, inputs: Sequence[str | None]) -> None:
     named = [path for path in (*outputs, plot) if path and path != "-"]
     if len({Path(path).resolve() for path in named}) < len(named):
         raise InputError("two outputs have the same name")
     for path in named:
-        check_output(path, inputs)
+        check_output(path, filter(None, inputs))
     if plot:
         from pylomrf.sensing.plots import picture_format
 

@@ -27,15 +27,17 @@ def run(arguments: Sequence[str]) -> None:
     add("--plot", metavar="FILE", help="draw the readings and their shapes (.png, .pdf or .svg)")
     sensing_flags.add_table_flags(parser)
     sensing_flags.add_shape_flags(parser)
+    sensing_flags.add_calibration_flags(parser)
     options = parser.parse(arguments)
     if options.fluent if options.kb else options.evidence:
         parser.error("-e goes with --kb, and --fluent without it")
 
     model = Model.load(options.kb) if options.kb else None
-    inputs = [options.series, *options.evidence, *(model.theory.files if model else ())]
-    sensing_flags.check_outputs([options.output, options.times], options.plot, inputs)
-    series = sensing_flags.load_series(options.series, options)
-    events = extract(series, sensing_flags.calibration(series, options))
+    saved = sensing_flags.saved_calibration(options, model)
+    inputs = [options.series, options.calibration, *options.evidence, *(model.theory.files if model else ())]
+    sensing_flags.check_outputs([options.output, options.times, options.save_calibration], options.plot, inputs)
+    series = sensing_flags.load_series(options.series, options, saved)
+    events = extract(series, saved or sensing_flags.calibration(series, options))
     if model:
         check_sensors(model, events)
     if options.onsets:
@@ -43,8 +45,10 @@ def run(arguments: Sequence[str]) -> None:
     background = model.read_evidence(*options.evidence) if model else None
     console.emit(events.text(model, background, options.fluent), options.output)
     if options.times:
-        rows = (f"{point},{stamp}\n" for point, stamp in enumerate(series.stamps(events.times)))
+        rows = (f"{point},{stamp}\n" for point, stamp in enumerate(series.stamps(events.stamps)))
         console.emit("point,time\n" + "".join(rows), options.times)
+    if options.save_calibration:
+        console.emit(events.calibration.text(), options.save_calibration)
     if options.plot:
         from pylomrf.sensing import plots
 

@@ -1,20 +1,26 @@
 """What extraction must know about a recording: estimated once, then applied to any readings."""
 
+from __future__ import annotations
+
+import json
 import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pylomrf.arrays import Floats
 from pylomrf.errors import InputError
+from pylomrf.files import StrPath, read_source, write_text
 from pylomrf.formats.lexical import constant_advice, is_constant
 from pylomrf.sensing.series import Layout, Series, as_series
 from pylomrf.sensing.shapeoids import BINARY_SHAPES, NUMERICAL_SHAPES, Pattern, Shape, noise_floor
 
+FORMAT, VERSION = "pylomrf-calibration", 1
 DEFAULT_LOCATION = "LocationA"
 TYPE_SPELLINGS = {
     "Temp": "temp|temperature",
@@ -37,6 +43,16 @@ class Sensor:
     floor: float  # numerical: the largest negligible change; binary: the level between off and on
     interval: float | None  # between its readings; None if it reports changes only
 
+    def __post_init__(self) -> None:
+        if not (isinstance(self.column, str) and re.fullmatch(r"[A-Za-z0-9]+", self.type)):
+            raise InputError(f"a sensor's type has only letters and digits, unlike {self.type!r}")
+        if not is_constant(self.location):
+            raise InputError(f"the location {constant_advice(self.location)}")
+        if not (
+            (self.binary or self.floor >= 0) and math.isfinite(self.floor) and 0 <= (self.interval or 0) < math.inf
+        ):
+            raise InputError(f"the noise floor and the interval of {self.column} must not be negative")
+
     @property
     def shapes(self) -> tuple[Shape, ...]:
         return BINARY_SHAPES if self.binary else NUMERICAL_SHAPES
@@ -44,10 +60,54 @@ class Sensor:
 
 @dataclass(frozen=True)
 class Calibration:
+    """Everything that extraction estimates from data. Under a given one, no event depends on a later reading."""
+
     step: float  # between time points: in seconds, or in the unit of a numerical time column
     sensors: tuple[Sensor, ...]
     pattern: Pattern
-    layout: Layout
+    layout: Layout  # how the recording was read
+    dated: bool
+
+    def __post_init__(self) -> None:
+        if not 0 < self.step < math.inf:
+            raise InputError("the step must be positive")
+        if not self.sensors:
+            raise InputError("no column is left to take shapes from")
+        if len({(sensor.type, sensor.location) for sensor in self.sensors}) < len(self.sensors):
+            raise InputError("two sensors have the same type and location")
+
+    def text(self) -> str:
+        """As JSON, with a format name and a version."""
+        fields = asdict(self)
+        del fields["layout"]["usual"]
+        return json.dumps({"format": FORMAT, "version": VERSION, **fields}, indent=2, ensure_ascii=False) + "\n"
+
+    def save(self, path: StrPath) -> None:
+        write_text(path, self.text())
+
+    @staticmethod
+    def load(path: StrPath) -> Calibration:
+        source = read_source(path)
+        try:
+            fields = json.loads(source.text)
+            if fields.pop("format") != FORMAT:
+                raise InputError("this is not a calibration file")
+            if (version := fields.pop("version")) != VERSION:
+                raise InputError(f"this calibration has version {version}, and this pylomrf reads version {VERSION}")
+            sensors = tuple(Sensor(**_frozen(sensor)) for sensor in fields.pop("sensors"))
+            pattern, layout = Pattern(**fields.pop("pattern")), Layout(**_frozen(fields.pop("layout")))
+            return Calibration(sensors=sensors, pattern=pattern, layout=layout, **fields)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{path}:{error.lineno}: this is not a calibration file: {error.msg}") from None
+        except InputError as error:
+            raise InputError(f"{path}: {error.message}") from None
+        except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"{path}: an entry of this calibration is missing or wrong: {error}") from None
+
+
+def calibration_path(theory: StrPath) -> Path:
+    """Where a theory's calibration is kept: model.calibration.json beside model.mln."""
+    return Path(theory).with_suffix(".calibration.json")
 
 
 def calibrate(
@@ -88,7 +148,7 @@ def calibrate(
         elif (level := floors.get(name, -1)) < 0:
             level = noise_floor(on_grid(series, values, series.times[0], step, intervals[name]), pattern)
         found.append(Sensor(name, roles[name][0], roles[name][1], binary[name], level, intervals[name]))
-    return Calibration(step, tuple(found), pattern, series.layout)
+    return Calibration(step, tuple(found), pattern, replace(series.layout, usual=None), series.dated)
 
 
 MAX_TIME_POINTS = 20_000_000
@@ -130,6 +190,10 @@ def type_name(column: str) -> str:
     name = "".join(word[0].upper() + word[1:] for word in re.findall(r"[A-Za-z0-9]+", plain))[:60]
     usual = (kind for kind, spellings in TYPE_SPELLINGS.items() if re.fullmatch(f"(?:{spellings})[cf]?", name.lower()))
     return next(usual, name or "Sensor")
+
+
+def _frozen(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
 
 
 def _roles(columns: list[str], given: Mapping[str, str], location: str) -> dict[str, tuple[str, str, str | None]]:

@@ -84,8 +84,8 @@ def numbers(column: pd.Series, decimal: str | None, mistake: Mistake) -> Floats 
     return values[codes]
 
 
-def times(column: pd.Series, date_order: str | None, mistake: Mistake) -> Times:
-    """Dates, times of day and plain numbers all become numbers."""
+def times(column: pd.Series, date_order: str | None, mistake: Mistake, usual_order: str | None = None) -> Times:
+    """Dates, times of day and plain numbers all become numbers. `usual_order` is for dates that fit either order."""
     if pd.api.types.is_datetime64_any_dtype(column):
         local = _seconds(column.dt.tz_localize(None))
         return Times(local, None, True) if column.dt.tz is None else Times(s := _seconds(column), local - s, True)
@@ -100,7 +100,7 @@ def times(column: pd.Series, date_order: str | None, mistake: Mistake) -> Times:
                 return Times(_seconds(parsed), None, True, date_order)
         except ValueError:
             pass  # the general way below finds the row
-    return _spelt_times(column, date_order, mistake)
+    return _spelt_times(column, date_order, mistake, usual_order)
 
 
 def offset_seconds(sign: str | None, hours: str | None, minutes: str | None) -> float:
@@ -111,7 +111,7 @@ def _seconds(stamps: pd.Series) -> Floats:
     return (stamps - pd.Timestamp(0, tz=stamps.dt.tz)).dt.total_seconds().to_numpy(dtype=float)
 
 
-def _spelt_times(column: pd.Series, order: str | None, mistake: Mistake) -> Times:
+def _spelt_times(column: pd.Series, order: str | None, mistake: Mistake, usual_order: str | None) -> Times:
     # A long recording has few distinct days and few distinct times of day, so each is read once.
     parts = [_STAMP.fullmatch(str(cell).strip()).groups("") for cell in column.fillna("").tolist()]  # type: ignore[union-attr]
     day_codes, days = pd.factorize(np.array([day for day, _ in parts], dtype=object))
@@ -124,8 +124,10 @@ def _spelt_times(column: pd.Series, order: str | None, mistake: Mistake) -> Time
         return Times(clock, None, False)
     readings = {
         name: np.array([_day(tidy(day), name) for day in days])[day_codes] + clock
-        for name in ([order] if order else ["dmy", "mdy"])
+        for name in ([order] if order else {"dmy", "mdy", usual_order or "dmy"})
     }
+    if not order and usual_order and _failures(readings[usual_order]) == min(map(_failures, readings.values())):
+        order = usual_order
     order = order or _date_order(readings, column, mistake)
     local = readings[order or "dmy"]
     if np.isnan(offsets).all():
@@ -160,12 +162,16 @@ def _day(text: str, order: str) -> float:
     return np.nan
 
 
+def _failures(seconds: Floats) -> int:
+    return int(np.isnan(seconds).sum())
+
+
 def _date_order(readings: dict[str, Floats], column: pd.Series, mistake: Mistake) -> str | None:
     """The one order that fits the dates, or None if it makes no difference."""
     day_first, month_first = readings["dmy"], readings["mdy"]
     if np.array_equal(day_first, month_first, equal_nan=True):
         return None
-    failures = {name: int(np.isnan(seconds).sum()) for name, seconds in readings.items()}
+    failures = {name: _failures(seconds) for name, seconds in readings.items()}
     if failures["dmy"] != failures["mdy"]:
         return min(failures, key=failures.__getitem__)
     row = int(np.argmax(np.abs(day_first - month_first) > 0))

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from pylomrf.formats.tables import safe_cell
 from pylomrf.inference.results import Result
 from pylomrf.inference.solve import marginals
 from pylomrf.model import Model
-from pylomrf.sensing.calibration import Calibration
+from pylomrf.sensing.calibration import Calibration, calibration_path
 from pylomrf.sensing.events import HAPPENS, HOLDS_AT, Events, extract
 from pylomrf.sensing.shapeoids import Shape
 
@@ -54,10 +55,11 @@ def detect(
 ) -> Detection:
     """The probability of each fluent at each row of `data`: a CSV file, a data frame, arrays, or extracted Events.
 
+    Without a `calibration`, the one saved beside the theory is used, or else one is estimated from `data`.
     `background` is further evidence, such as where the sensors are. `engine` goes to `marginals`.
     """
     model = model if isinstance(model, Model) else Model.load(model)
-    events = data if isinstance(data, Events) else extract(data, calibration)
+    events = data if isinstance(data, Events) else extract(data, calibration or saved_calibration(model))
     evidence = events.evidence(model, background)
     check_sensors(model, events)
     result = marginals(model.ground(evidence, query=[str(HOLDS_AT)], cwa=[str(HAPPENS)]), **engine)
@@ -71,6 +73,15 @@ def detect(
             if value in (0, 1) and background.constants[time].isdigit():
                 probabilities[background.constants[fluent]][events.points == int(background.constants[time])] = value
     return Detection(events, result, probabilities)
+
+
+def calibration_file(model: Model) -> Path | None:
+    """The calibration file beside the model's own file, if there is one."""
+    return next((path for path in map(calibration_path, model.theory.files[:1]) if path.is_file()), None)
+
+
+def saved_calibration(model: Model) -> Calibration | None:
+    return Calibration.load(path) if (path := calibration_file(model)) else None
 
 
 def check_sensors(model: Model, events: Events) -> None:

@@ -19,7 +19,7 @@ from pylomrf.formats.db import evidence_text
 from pylomrf.logic.syntax import Signature
 from pylomrf.model import Model
 from pylomrf.sensing.calibration import Calibration, Sensor, calibrate, on_grid, time_points
-from pylomrf.sensing.series import Series, as_series
+from pylomrf.sensing.series import Layout, Series, as_series
 from pylomrf.sensing.shapeoids import Shape, Shapes, binary_shapes, numerical_shapes, onsets
 
 HAPPENS, HOLDS_AT = Signature("Happens", 2), Signature("HoldsAt", 2)
@@ -41,6 +41,13 @@ class Events:
     def times(self) -> Floats:
         """The time of each time point."""
         return self.start + self.calibration.step * np.arange(len(self.shapes[0]))
+
+    @property
+    def stamps(self) -> Floats:
+        """When each time point's events can be known: at its time, or at its last reading if that comes later."""
+        stamps = self.times
+        np.maximum.at(stamps, self.points, self.series.times)
+        return stamps
 
     @property
     def points(self) -> Ints:
@@ -71,7 +78,7 @@ class Events:
     def frame(self) -> pd.DataFrame:
         """A row for each event: its time point, time and name."""
         names, events, points = self._rows()
-        times = self.series.index(self.times[points])
+        times = self.series.index(self.stamps[points])
         return pd.DataFrame({"point": points, "time": times, "event": np.array(names)[events]})
 
     def evidence(
@@ -165,13 +172,14 @@ def extract(data: Any, calibration: Calibration | None = None, start: float | No
     """
     if calibration and settings:
         raise InputError(f"a calibration already fixes {listing(settings)}")
-    series = as_series(data, calibration.layout if calibration else None)
+    series = as_series(data, Layout(usual=calibration.layout) if calibration else None)
     calibration = calibration or calibrate(series, **settings)
-    if not calibration.sensors:
-        raise InputError("no column is left to take shapes from")
-    columns = [series.columns[series.name(sensor.column)] for sensor in calibration.sensors]
+    if series.dated != calibration.dated:
+        sides = ["the calibration's recording", "this series"][:: 1 if calibration.dated else -1]
+        raise InputError(f"{sides[0]} has dates and {sides[1]} has none, so their steps cannot be compared")
+    columns = [_readings(series, sensor) for sensor in calibration.sensors]
     if start is None:
-        start = float(series.times[min(np.isfinite(column).argmax() for column in columns)])
+        start = float(series.times[np.isfinite(columns).any(axis=0).argmax()])
     values, shapes = [], []
     for sensor, column in zip(calibration.sensors, columns, strict=True):
         grid = on_grid(series, column, start, calibration.step, sensor.interval, latest=sensor.binary)
@@ -184,6 +192,12 @@ def extract(data: Any, calibration: Calibration | None = None, start: float | No
         need = f"{calibration.pattern.window} time points in a row without a gap"
         warn(f"no shape was found in {listing(blank)}: that takes {need}; try a shorter --window or a longer --step")
     return Events(series, calibration, start, tuple(values), tuple(shapes))
+
+
+def _readings(series: Series, sensor: Sensor) -> Floats:
+    if sensor.column in series.skipped:  # it has not reported yet
+        return np.full(len(series), np.nan)
+    return series.columns[series.name(sensor.column)]
 
 
 def _fluent_mapping(function: str, places: tuple[str, ...]) -> FunctionValue:

@@ -37,6 +37,7 @@ class Layout:
     decimal: str | None = None  # "." or ","
     keys: tuple[str, ...] = ()  # in long format, the columns that say which sensor a row is from
     ignore: tuple[str, ...] = ()
+    usual: Layout | None = None  # how an earlier table from this source was read; it settles what this leaves open
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, "dmy", "mdy", "ymd") or self.decimal not in (None, ".", ","):
@@ -140,6 +141,7 @@ def parse_series(source: Source, layout: Layout | None = None) -> Series:
                 raise InputError(f"{source.name}:{header + 2}: the rows have more cells than the header has names")
             names = ["", *names]
         decimal = layout.decimal or cells.decimal_mark([cell for row in body for cell in row])
+        decimal = decimal or (layout.usual.decimal if layout.usual else None)
         frame = pd.read_csv(
             io.BytesIO(source.text[sum(map(len, lines[: header + 1])) :].encode()),
             sep=separator,
@@ -226,8 +228,15 @@ def _series(frame: pd.DataFrame, layout: Layout, source: str, header_line: int) 
         frame = frame.dropna(how="all")
     if frame.empty:
         raise InputError(f"{source}: there are no readings")
+    usual = layout.usual or Layout()
+    layout = replace(
+        layout,
+        time=layout.time or (usual.time if usual.time in frame else None),
+        keys=layout.keys or tuple(name for name in usual.keys if name in frame),
+        ignore=(*layout.ignore, *(name for name in usual.ignore if name in frame)),
+    )
     time_names, stamps = _time_column(frame, layout)
-    time = cells.times(stamps, layout.date_order, mistake)
+    time = cells.times(stamps, layout.date_order, mistake, usual.date_order)
     timed = np.isfinite(time.seconds)
     for row in np.flatnonzero(~timed).tolist():  # units, repeated headers, notes and totals are no readings
         stamp = "" if pd.isna(stamps.iloc[row]) else cells.tidy(stamps.iloc[row])
@@ -268,7 +277,7 @@ def _series(frame: pd.DataFrame, layout: Layout, source: str, header_line: int) 
         if repeats:
             advice = "if they are from several sensors, name the columns that tell them apart with --keys"
             warn(f"{source}: the time stamp of {plural(repeats, 'row')} repeats, so readings are averaged; {advice}")
-    layout = replace(layout, date_order=time.date_order, keys=tuple(keys))
+    layout = replace(layout, date_order=time.date_order, keys=tuple(keys), ignore=tuple(ignored))
     skipped = [name for name in skipped if name not in keys and not _COUNTER_NAME.fullmatch(name)]
     offsets = None if offsets is None else offsets[order]
     return Series(seconds[order], columns, time.dated, offsets, layout, tuple(skipped))

@@ -51,6 +51,8 @@ class Pattern:
     alphabet: int = 10
 
     def __post_init__(self) -> None:
+        if not all(isinstance(size, int | np.integer) for size in (self.window, self.segments, self.alphabet)):
+            raise InputError("the window, the segments and the alphabet are whole numbers")
         if not 6 <= self.window <= MAX_WINDOW:
             raise InputError(f"the window needs 6 to {MAX_WINDOW:,} time points, not {self.window}")
         if not 6 <= self.segments <= min(self.window, 100):
