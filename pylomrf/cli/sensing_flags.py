@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pylomrf.cli import console
-from pylomrf.cli.parser import Parser, keyword, non_negative_number, positive_integer, positive_number
+from pylomrf.cli.parser import Parser, keyword, non_negative_number, positive_integer, positive_number, whole_number
 from pylomrf.errors import InputError
 from pylomrf.files import check_output
 from pylomrf.model import Model
@@ -15,6 +15,7 @@ from pylomrf.sensing.calibration import DEFAULT_LOCATION, Calibration, calibrate
 from pylomrf.sensing.detection import calibration_file
 from pylomrf.sensing.series import Layout, Series, read_series
 
+SETTINGS = ("location", "step", "window", "segments", "alphabet", "levels")
 UNITS = {"ms": 0.001, "min": 60, "s": 1, "h": 3600, "d": 86_400}
 
 
@@ -52,6 +53,7 @@ def add_shape_flags(parser: Parser) -> None:
     add("--window", type=positive_integer, metavar="N", help="time points in a pattern; default: 20")
     add("--segments", type=positive_integer, metavar="N", help="letters in a window's SAX word; default: 10")
     add("--alphabet", type=positive_integer, metavar="N", help="size of the SAX alphabet; default: 10")
+    add("--levels", type=whole_number, metavar="N", help="cut points for level events, at each sensor's quantiles")
     add(
         "--noise-floor",
         type=floor,
@@ -86,7 +88,7 @@ def saved_calibration(options: Namespace, model: Model | None) -> Calibration | 
     options.calibration = options.calibration or (model and calibration_file(model))
     if not options.calibration:
         return None
-    for name in ("sensor", "location", "step", "window", "segments", "alphabet", "noise_floor"):
+    for name in ("sensor", "noise_floor", *SETTINGS):
         if getattr(options, name):
             flag = f"--{name.replace('_', '-')}"
             raise InputError(
@@ -107,7 +109,7 @@ def calibration(series: Series, options: Namespace, exclude: Sequence[str] = ())
     floors = dict(options.noise_floor)
     if "" in floors:
         floors = dict.fromkeys(series.columns, floors.pop("")) | floors
-    given = {name: getattr(options, name) for name in ("location", "step", "window", "segments", "alphabet")}
+    given = {name: getattr(options, name) for name in SETTINGS}
     settings = {name: value for name, value in given.items() if value is not None}
     return calibrate(series, sensors=sensors, floor=floors, exclude=exclude, **settings)
 

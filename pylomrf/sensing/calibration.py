@@ -17,6 +17,7 @@ from pylomrf.arrays import Floats
 from pylomrf.errors import InputError
 from pylomrf.files import StrPath, read_source, write_text
 from pylomrf.formats.lexical import constant_advice, is_constant
+from pylomrf.sensing.levels import MAX_LEVELS, cut_points, level_words
 from pylomrf.sensing.series import Layout, Series, as_series
 from pylomrf.sensing.shapeoids import BINARY_SHAPES, NUMERICAL_SHAPES, Pattern, Shape, noise_floor
 
@@ -42,20 +43,28 @@ class Sensor:
     binary: bool
     floor: float  # numerical: the largest negligible change; binary: the level between off and on
     interval: float | None  # between its readings; None if it reports changes only
+    levels: tuple[float, ...] = ()  # rising cut points for level events
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.column, str) and re.fullmatch(r"[A-Za-z0-9]+", self.type)):
-            raise InputError(f"a sensor's type has only letters and digits, unlike {self.type!r}")
+        if not (isinstance(self.column, str) and re.fullmatch(r"[A-Z][A-Za-z0-9]*", self.type)):
+            raise InputError(f"a sensor's type is a capital and then letters and digits, unlike {self.type!r}")
         if not is_constant(self.location):
             raise InputError(f"the location {constant_advice(self.location)}")
         if not (
             (self.binary or self.floor >= 0) and math.isfinite(self.floor) and 0 <= (self.interval or 0) < math.inf
         ):
             raise InputError(f"the noise floor and the interval of {self.column} must not be negative")
+        if list(self.levels) != sorted(set(filter(math.isfinite, self.levels))):
+            raise InputError(f"the levels of {self.column} must rise")
 
     @property
     def shapes(self) -> tuple[Shape, ...]:
         return BINARY_SHAPES if self.binary else NUMERICAL_SHAPES
+
+    @property
+    def words(self) -> list[str]:
+        """How the name of each of its events begins: Flat, UpwardAngle, Above1."""
+        return [*(shape.word for shape in self.shapes), *level_words(self.levels)]
 
 
 @dataclass(frozen=True)
@@ -120,13 +129,17 @@ def calibrate(
     segments: int | None = None,
     alphabet: int = Pattern.alphabet,
     floor: float | Mapping[str, float] | None = None,
+    levels: int = 0,
     exclude: Iterable[str] = (),
 ) -> Calibration:
     """Estimate the time step and each sensor's kind and noise floor.
 
     `sensors` maps a column to `TYPE[@LOCATION][:binary|:numerical]`; other columns take their type from their name.
     `floor` is in the sensors' units: one for all, or one for each column named. `exclude` names columns to leave out.
+    `levels` is the number of cut points for level events, which are set at each numerical sensor's quantiles.
     """
+    if not 0 <= levels <= MAX_LEVELS:
+        raise InputError(f"a sensor takes 0 to {MAX_LEVELS} levels, not {levels}")
     series = as_series(data)
     pattern = Pattern(window, min(Pattern.segments, window) if segments is None else segments, alphabet)
     excluded = {series.name(name) for name in exclude}
@@ -147,7 +160,8 @@ def calibrate(
             level = (low + high) / 2 if low < high else 0.5
         elif (level := floors.get(name, -1)) < 0:
             level = noise_floor(on_grid(series, values, series.times[0], step, intervals[name]), pattern)
-        found.append(Sensor(name, roles[name][0], roles[name][1], binary[name], level, intervals[name]))
+        cuts = cut_points(values, levels) if not binary[name] else (level,) * bool(levels)
+        found.append(Sensor(name, roles[name][0], roles[name][1], binary[name], level, intervals[name], cuts))
     return Calibration(step, tuple(found), pattern, replace(series.layout, usual=None), series.dated)
 
 
@@ -189,7 +203,7 @@ def type_name(column: str) -> str:
     plain = unicodedata.normalize("NFKD", bare).encode("ascii", "ignore").decode()
     name = "".join(word[0].upper() + word[1:] for word in re.findall(r"[A-Za-z0-9]+", plain))[:60]
     usual = (kind for kind, spellings in TYPE_SPELLINGS.items() if re.fullmatch(f"(?:{spellings})[cf]?", name.lower()))
-    return next(usual, name or "Sensor")
+    return next(usual, name if name[:1].isalpha() else f"Sensor{name}")
 
 
 def _frozen(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -202,8 +216,8 @@ def _roles(columns: list[str], given: Mapping[str, str], location: str) -> dict[
     owners: dict[tuple[str, str], str] = {}
     for column in sorted(columns, key=lambda name: (name not in given, name)):
         match = _ROLE.fullmatch(given.get(column, ""))
-        if not match or not re.fullmatch(r"[A-Za-z0-9]*", match[1]):
-            wanted = "TYPE[@LOCATION][:binary|:numerical], with only letters and digits in the type"
+        if not match or not re.fullmatch(r"([A-Za-z][A-Za-z0-9]*)?", match[1]):
+            wanted = "TYPE[@LOCATION][:binary|:numerical], where the type is a letter and then letters and digits"
             raise InputError(f"{given[column]!r} does not describe a sensor; write {wanted}")
         kind = base = match[1][:1].upper() + match[1][1:] or type_name(column)
         if not is_constant(place := match[2] or location):

@@ -20,8 +20,8 @@ from pylomrf.inference.results import Result
 from pylomrf.inference.solve import marginals
 from pylomrf.model import Model
 from pylomrf.sensing.calibration import Calibration, calibration_path
-from pylomrf.sensing.events import HAPPENS, HOLDS_AT, Events, extract
-from pylomrf.sensing.shapeoids import Shape
+from pylomrf.sensing.events import HAPPENS, HOLDS_AT, Events, events_in, extract
+from pylomrf.sensing.levels import LEVEL_WORD
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ def detect(
     """
     model = model if isinstance(model, Model) else Model.load(model)
     events = data if isinstance(data, Events) else extract(data, calibration or saved_calibration(model))
-    evidence = events.evidence(model, background)
+    evidence = events.evidence(model, background, lean=True)
     check_sensors(model, events)
     result = marginals(model.ground(evidence, query=[str(HOLDS_AT)], cwa=[str(HAPPENS)]), **engine)
     values, (fluents, times) = result.grid(str(HOLDS_AT))
@@ -86,15 +86,23 @@ def saved_calibration(model: Model) -> Calibration | None:
 
 def check_sensors(model: Model, events: Events) -> None:
     """Object when the rules speak of sensor types that no column has."""
-    shapes = "|".join(f"[{shape.word[0]}{shape.word[0].lower()}]{shape.word[1:]}" for shape in Shape if shape)
-    rules = "\n".join(map(str, model.theory.sentences))
-    wanted = set(re.findall(rf"\b(?:{shapes})_?([A-Za-z0-9]+)", rules))
+    used = sorted(filter(None, events_in(model)))
+    wanted = {kind for _, kind in used}
     present = {sensor.type for sensor in events.calibration.sensors}
     if missing := sorted(wanted - present):
         advice = f"the columns give {listing(sorted(present), 12)}; name a type with --sensor COLUMN={missing[0]}"
         if not wanted & present:
             raise InputError(f"the rules need sensors of type {listing(missing)}, but {advice}")
         warn(f"the rules on {listing(missing)} cannot fire: {advice}")
+    possible = {(word, sensor.type) for sensor in events.calibration.sensors for word in sensor.words}
+    absent = [(word, kind) for word, kind in used if kind in present and (word, kind) not in possible]
+    if levels := [f"{word}_{kind}" for word, kind in absent if re.fullmatch(LEVEL_WORD, word)]:
+        advice = "give the calibration that was saved with the theory, with --calibration, or set --levels"
+        raise InputError(f"the rules need the level events {listing(levels)}; {advice}")
+    if absent:
+        names = listing(f"{word}_{kind}" for word, kind in absent)
+        advice = "say which a column is with --sensor COLUMN=:binary or COLUMN=:numerical"
+        warn(f"{names} cannot happen: binary sensors have hops, and numerical ones angles and horns; {advice}")
 
 
 def _cells(values: Floats) -> list[str]:

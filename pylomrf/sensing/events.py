@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -16,15 +16,19 @@ from pylomrf.errors import InputError, listing, plural, warn
 from pylomrf.evidence import Evidence, FunctionValue, Table
 from pylomrf.files import StrPath, write_text
 from pylomrf.formats.db import evidence_text
-from pylomrf.logic.syntax import Signature
+from pylomrf.logic.syntax import Signature, Variable, atoms_in
 from pylomrf.model import Model
 from pylomrf.sensing.calibration import Calibration, Sensor, calibrate, on_grid, time_points
+from pylomrf.sensing.levels import LEVEL_WORD, level_marks
 from pylomrf.sensing.series import Layout, Series, as_series
 from pylomrf.sensing.shapeoids import Shape, Shapes, binary_shapes, numerical_shapes, onsets
 
 HAPPENS, HOLDS_AT = Signature("Happens", 2), Signature("HoldsAt", 2)
 
-_EVENT_FUNCTION = re.compile(rf"({'|'.join(shape.word for shape in Shape if shape)})(\w+)")
+Wanted = Callable[[str, str], bool]  # whether to keep the events of a word and a sensor type
+
+_SHAPES = {shape.word: shape for shape in Shape if shape}
+_EVENT_NAME = re.compile(rf"({'|'.join(_SHAPES)}|{LEVEL_WORD})_?([A-Z][A-Za-z0-9]*)(_.*)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,21 +63,23 @@ class Events:
         return list(dict.fromkeys(sensor.location for sensor in self.calibration.sensors))
 
     def __len__(self) -> int:
-        return sum(int(np.count_nonzero(shapes)) for shapes in self.shapes)
+        return sum(len(points) for _, points in self.occurrences())
 
     def onsets(self) -> Events:
         """Only the start of each change, and the FLAT before it."""
         return replace(self, shapes=tuple(map(onsets, self.shapes)))
 
-    def name(self, sensor: Sensor, shape: Shape) -> str:
-        """The constant for an event, such as DownwardAngle_Temp."""
-        return self._mapping(shape.word, sensor.type, sensor.location).result
+    def name(self, sensor: Sensor, word: Shape | str) -> str:
+        """The constant for an event, such as DownwardAngle_Temp or Above1_Temp."""
+        return self._mapping(word if isinstance(word, str) else word.word, sensor.type, sensor.location).result
 
-    def occurrences(self) -> Iterator[tuple[str, Ints]]:
+    def occurrences(self, wanted: Wanted | None = None) -> Iterator[tuple[str, Ints]]:
         """Each event that can happen, with the time points at which it does."""
-        for sensor, shapes in zip(self.calibration.sensors, self.shapes, strict=True):
-            for shape in sensor.shapes:
-                yield self.name(sensor, shape), np.flatnonzero(shapes == shape)
+        for sensor, values, shapes in zip(self.calibration.sensors, self.values, self.shapes, strict=True):
+            for word in sensor.words:
+                if wanted is None or wanted(word, sensor.type):
+                    marks = shapes == _SHAPES[word] if word in _SHAPES else level_marks(values, sensor.levels, word)
+                    yield self.name(sensor, word), np.flatnonzero(marks)
 
     def frame(self) -> pd.DataFrame:
         """A row for each event: its time point, time and name."""
@@ -82,16 +88,22 @@ class Events:
         return pd.DataFrame({"point": points, "time": times, "event": np.array(names)[events]})
 
     def evidence(
-        self, model: Model | None = None, background: Evidence | None = None, fluents: Iterable[str] = ()
+        self,
+        model: Model | None = None,
+        background: Evidence | None = None,
+        fluents: Iterable[str] = (),
+        lean: bool = False,
     ) -> Evidence:
         """Function mappings, any `background`, and the `Happens` facts.
 
         With a model, the mappings are those of its event and fluent functions. Without, they cover every sensor
-        type at every location, and the functions named in `fluents`.
+        type at every location, and the functions named in `fluents`. Level events that the model has no use
+        for are left out; if `lean`, so are such shapes.
         """
         background = background or Evidence()
         mappings = self._all_mappings(fluents) if model is None else self._model_mappings(model, background)
-        names, events, points = self._rows()
+        names, events, points = self._rows(_wanted_by(model, lean) if model else None)
+        names = names or [self.name(self.calibration.sensors[0], Shape.FLAT)]
         length = len(self.shapes[0])
         # The time domain is made of the points that facts mention, so a point without events gets a false fact.
         silent = np.flatnonzero(np.bincount(points, minlength=length) == 0)
@@ -123,20 +135,21 @@ class Events:
     def __repr__(self) -> str:
         return f"<Events: {plural(len(self), 'event')} of {plural(len(self.shapes), 'sensor')}>"
 
-    def _rows(self) -> tuple[list[str], Ints, Ints]:
+    def _rows(self, wanted: Wanted | None = None) -> tuple[list[str], Ints, Ints]:
         """The events' names; and in time order, each occurrence's event and time point."""
-        names, found = zip(*sorted(self.occurrences(), key=lambda pair: pair[0]), strict=True)
-        points = joined(list(found))
+        occurrences = dict(sorted(self.occurrences(wanted), key=lambda pair: pair[0]))
+        names, found = list(occurrences), list(occurrences.values())
+        points = joined(found)
         order = np.argsort(points, kind="stable")
-        return list(names), np.repeat(np.arange(len(names)), list(map(len, found)))[order], points[order]
+        return names, np.repeat(np.arange(len(names)), list(map(len, found)))[order], points[order]
 
     def _mapping(self, word: str, kind: str, location: str) -> FunctionValue:
         suffix = "" if self.locations == [location] else f"_{location}"
         return FunctionValue(f"{word}_{kind}{suffix}", f"{word[0].lower()}{word[1:]}{kind}", (location,))
 
     def _all_mappings(self, fluents: Iterable[str]) -> list[FunctionValue]:
-        kinds = sorted({(sensor.type, shape) for sensor in self.calibration.sensors for shape in sensor.shapes})
-        mappings = [self._mapping(shape.word, kind, place) for place in self.locations for kind, shape in kinds]
+        kinds = sorted({(sensor.type, word) for sensor in self.calibration.sensors for word in sensor.words})
+        mappings = [self._mapping(word, kind, place) for place in self.locations for kind, word in kinds]
         for function in fluents:
             if not re.fullmatch(r"[a-z][A-Za-z0-9_]*", function):
                 raise InputError(f"{function!r} is not the name of a function, such as openedWindow")
@@ -156,10 +169,10 @@ class Events:
         for signature, function in theory.functions.items():
             if signature in background.mappings:
                 continue
-            shapeoid = _EVENT_FUNCTION.fullmatch(signature.name[0].upper() + signature.name[1:])
+            shapeoid = event_kind(signature.name)
             for places in product(*(domains[name].names or self.locations for name in function.arguments)):
                 if function.result == event_type and shapeoid and len(places) == 1:
-                    mappings.append(self._mapping(shapeoid[1], shapeoid[2], places[0]))
+                    mappings.append(self._mapping(*shapeoid, places[0]))
                 elif function.result == fluent_type:
                     mappings.append(_fluent_mapping(signature.name, places))
         return mappings
@@ -192,6 +205,24 @@ def extract(data: Any, calibration: Calibration | None = None, start: float | No
         need = f"{calibration.pattern.window} time points in a row without a gap"
         warn(f"no shape was found in {listing(blank)}: that takes {need}; try a shorter --window or a longer --step")
     return Events(series, calibration, start, tuple(values), tuple(shapes))
+
+
+def event_kind(name: str) -> tuple[str, str] | None:
+    """The word and the sensor type in an event's constant or function: ("Flat", "Temp") for flatTemp."""
+    match = _EVENT_NAME.fullmatch(name[:1].upper() + name[1:])
+    return (match[1], match[2]) if match else None
+
+
+def events_in(model: Model) -> set[tuple[str, str] | None]:
+    """The kinds of event that the sentences speak of. None stands for a variable, or a name of the user's own."""
+    atoms = (atom for sentence in model.theory.sentences for atom in atoms_in(sentence.formula))
+    terms = [atom.args[0] for atom in atoms if atom.signature == HAPPENS]
+    return {None if isinstance(term, Variable) else event_kind(term.name) for term in terms}
+
+
+def _wanted_by(model: Model, lean: bool) -> Wanted:
+    used = events_in(model)
+    return lambda word, kind: None in used or (word, kind) in used or (word in _SHAPES and not lean)
 
 
 def _readings(series: Series, sensor: Sensor) -> Floats:

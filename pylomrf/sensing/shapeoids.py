@@ -18,7 +18,8 @@ from pylomrf.sensing.sax import letter_heights, paa, sax
 Shapes = NDArray[np.int8]
 
 NOISE_MARGIN = 7.0  # ten means of pure noise span this many deviations in about one window of 30,000
-BLOCK_VALUES = 1 << 20
+FADING = 0.25  # of the noise floor: between the halves of a window, about three deviations of pure noise
+BLOCK_VALUES = 1 << 16
 MAX_WINDOW = 10_000
 
 
@@ -60,6 +61,11 @@ class Pattern:
         if not 3 <= self.alphabet <= 26:
             raise InputError(f"the alphabet needs 3 to 26 letters, not {self.alphabet}")
 
+    @property
+    def history(self) -> int:
+        """How many time points, up to and including its own, a shape can depend on."""
+        return 2 * self.window
+
 
 def noise_floor(values: ArrayLike, pattern: Pattern) -> float:
     """The largest change between segment means that noise or the sensor's resolution explains."""
@@ -95,6 +101,7 @@ def numerical_shapes(values: ArrayLike, pattern: Pattern | None = None, floor: f
     size = BLOCK_VALUES // pattern.window
     for start in range(0, len(windows), size):
         stamped[start : start + size] = _window_shapes(windows[start : start + size], pattern, floor)
+    _prolong_angles(shapes, array, pattern.window, floor)
     return shapes
 
 
@@ -111,6 +118,23 @@ def onsets(shapes: Shapes) -> Shapes:
     return np.where(begins | (np.append(begins[1:], False) & (shapes == Shape.FLAT)), shapes, 0).astype(np.int8)
 
 
+def _prolong_angles(shapes: Shapes, values: Floats, window: int, floor: float) -> None:
+    """An ANGLE lasts for up to a further window while its trend does, or it would flicker as it fades into noise."""
+    changes = np.flatnonzero(shapes > Shape.FLAT)
+    ends = changes[np.diff(changes, append=len(shapes)) > 1]
+    ends = ends[shapes[ends] <= Shape.DOWNWARD_ANGLE]
+    angles, windows, half = shapes[ends], sliding_window_view(values, window), window // 2
+    for _ in range(window):
+        ends, angles = ends[ends + 1 < len(shapes)] + 1, angles[ends + 1 < len(shapes)]
+        latest = windows[ends - window + 1]
+        trend = (latest[:, half:].mean(axis=1) - latest[:, :half].mean(axis=1)) * (
+            1 - 2 * (angles - Shape.UPWARD_ANGLE)
+        )
+        going = (trend > FADING * floor) & (shapes[ends] <= Shape.FLAT)
+        ends, angles = ends[going], angles[going]
+        shapes[ends] = angles
+
+
 def _window_shapes(windows: Floats, pattern: Pattern, floor: float) -> Shapes:
     windows = windows - windows[:, :1]  # a constant window becomes exactly zero
     means = np.ascontiguousarray(paa(windows, pattern.segments).T)
@@ -124,7 +148,7 @@ def _window_shapes(windows: Floats, pattern: Pattern, floor: float) -> Shapes:
         (1, Shape.UPWARD_ANGLE, Shape.UPWARD_HORN),
         (-1, Shape.DOWNWARD_ANGLE, Shape.DOWNWARD_HORN),
     ):
-        shapes[moving[_rises(sign * heights, sign * levels)]] = angle
+        shapes[moving[_rises(sign * heights, sign * levels, floor / span[moving])]] = angle
         shapes[moving[_peaks(sign * heights, sign * levels)]] = horn
     return shapes
 
@@ -133,12 +157,14 @@ def _window_shapes(windows: Floats, pattern: Pattern, floor: float) -> Shapes:
 # means, scaled to a span of 1, settle how far the ends are apart.
 
 
-def _rises(word: Floats, levels: Floats) -> NDArray[np.bool_]:
+def _rises(word: Floats, levels: Floats, floor: Floats) -> NDArray[np.bool_]:
     """The word climbs without falling back, and the climb is under way in its middle."""
     middle, span = len(word) // 2, np.ptp(word, axis=0)
     unbroken = (np.maximum.accumulate(word) - word).max(axis=0) <= 0.4 * span
     begun, unfinished = levels[middle] - levels[: middle - 1].mean(axis=0), levels[-1] - levels[middle - 1]
-    return unbroken & (span > 0) & (levels[-1] - levels[0] >= 0.7) & (begun >= 0.25) & (unfinished >= 0.35)
+    # Near the noise floor, the flank of a HORN and some luck would pass for a climb.
+    clear = (begun >= np.maximum(0.25, 0.45 * floor)) & (unfinished >= np.maximum(0.35, 0.55 * floor))
+    return unbroken & (span > 0) & (levels[-1] - levels[0] >= 0.7) & clear
 
 
 def _peaks(word: Floats, levels: Floats) -> NDArray[np.bool_]:

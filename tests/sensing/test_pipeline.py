@@ -37,6 +37,18 @@ def test_one_rule_gives_its_logistic_and_absent_sensors_stay_silent():
         detect(KB, {"voltage": temperature})
 
 
+def test_rules_on_levels_need_their_cut_points():
+    model = Model.parse(
+        "Happens(event, time)\nHoldsAt(fluent, time)\nevent above1Temp(location)\nfluent warm(location)\n"
+        "2 Happens(above1Temp(r), t) => HoldsAt(warm(r), t)\n"
+    )
+    readings = {"temperature": np.arange(40.0)}
+    values = detect(model, extract(readings, levels=1)).frame().Warm_LocationA
+    assert values.tolist() == pytest.approx([0.5] * 20 + [1 / (1 + np.exp(-2))] * 20)
+    with pytest.raises(InputError, match="--calibration"):
+        detect(model, readings)
+
+
 def test_location_tells_door_from_window():
     model = Model.load(shipped("kb/rooms.mln"))
     spots = ["kitchen sill", "kitchen shelf", "study sill", "study shelf"]

@@ -36,7 +36,7 @@ def planted(random, count=12):
 
 
 def recovery(seed):
-    """Precision and recall for each shape. A run of a shape is right if it starts within a window of its plant."""
+    """Precision and recall for each shape. A plant is matched by one run of its shape that starts within a window."""
     random = np.random.default_rng(seed)
     right, reported, recalled, wanted = Counter(), Counter(), Counter(), Counter()
     for _ in range(60):
@@ -47,8 +47,7 @@ def recovery(seed):
             starts = [start for start, _ in runs(shapes == shape)]
             reported[shape] += len(starts)
             wanted[shape] += len(spans)
-            right[shape] += sum(any(a <= start < b for a, b in spans) for start in starts)
-            recalled[shape] += sum(any(a <= start < b for start in starts) for a, b in spans)
+            right[shape] = recalled[shape] = right[shape] + sum(any(a <= t < b for t in starts) for a, b in spans)
         quiet, changing = np.arange(len(values)) >= WINDOW, np.zeros(len(values), dtype=bool)
         for _, start, stop in plants:
             quiet[start : stop + WINDOW] = False
@@ -85,6 +84,22 @@ def test_a_change_follows_a_flat_as_the_papers_rules_expect():
     assert np.mean(shapes[np.array(firsts) - 1] == Shape.FLAT) >= 0.95
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_fall_that_fades_into_the_noise_is_one_angle(seed):
+    cooling = 3 * np.exp(-np.maximum(np.arange(300) - 100, 0) / 15)
+    shapes = numerical_shapes(cooling + np.random.default_rng(seed).normal(0, 0.04, 300))
+    assert len(runs(shapes > Shape.FLAT)) == 1
+
+
+def test_level_events_follow_the_calibration_and_not_the_new_readings():
+    calibration = calibrate({"x": np.arange(91.0), "door": np.arange(91) % 2}, levels=2)
+    assert [sensor.levels for sensor in calibration.sensors] == [(30, 60), (0.5,)]
+    events = extract({"x": [10, 30, 45, np.nan, *[100] * 20], "door": [1] + [0] * 23}, calibration)
+    found = {name: points[points < 5].tolist() for name, points in events.occurrences()}
+    assert [found[f"Level{band}_X"] for band in range(3)] == [[0, 1], [2], [4]]
+    assert [found[name] for name in ("Above1_X", "Below2_X", "Above1_Door")] == [[2, 4], [0, 1, 2], [0]]
+
+
 def test_paa_and_sax():
     assert paa([1, 3, 5, 7], 2).tolist() == [2, 6]
     assert paa([0, 3, 6], 2) == pytest.approx([1, 5])
@@ -102,6 +117,7 @@ def test_binary_shapes():
     assert names == ["NONE", "FLAT", "UPWARD_HOP", "NONE", "NONE", "DOWNWARD_HOP"]
 
 
+@pytest.mark.filterwarnings("ignore:no shape")
 def test_later_readings_change_no_event_and_a_trailing_window_is_enough():
     values, _ = planted(np.random.default_rng(1))
     frame = pd.DataFrame({"time": np.arange(len(values)), "x": values})
@@ -109,7 +125,7 @@ def test_later_readings_change_no_event_and_a_trailing_window_is_enough():
     whole = extract(frame, calibration).shapes[0]
     for stop in range(50, len(values), 41):
         assert extract(frame[:stop], calibration).shapes[0].tolist() == whole[:stop].tolist()
-        assert extract(frame[stop - WINDOW : stop], calibration).shapes[0][-1] == whole[stop - 1]
+        assert extract(frame[stop - Pattern().history : stop], calibration).shapes[0][-1] == whole[stop - 1]
 
 
 def test_a_gap_yields_no_shape():
@@ -130,7 +146,7 @@ def test_a_contact_that_reports_only_changes_still_hops():
 def test_column_names_become_distinct_plain_types():
     names = ["Temp, °C", "temperature", "x)\nHoldsAt(F, 1", "温度", "=1+1"]
     types = [sensor.type for sensor in calibrate({name: np.arange(30.0) for name in names}).sensors]
-    assert types == ["Temp", "Temp2", "XHoldsAt", "Sensor", "11"]
+    assert types == ["Temp", "Temp2", "XHoldsAt", "Sensor", "Sensor11"]
 
 
 @pytest.mark.parametrize(
