@@ -20,6 +20,7 @@ from pylomrf.formats.lexical import constant_advice, is_constant
 from pylomrf.sensing.levels import MAX_LEVELS, cut_points, level_words
 from pylomrf.sensing.series import Layout, Series, as_series
 from pylomrf.sensing.shapeoids import BINARY_SHAPES, NUMERICAL_SHAPES, Pattern, Shape, noise_floor
+from pylomrf.sensing.trends import Trend
 
 FORMAT, VERSION = "pylomrf-calibration", 1
 DEFAULT_LOCATION = "LocationA"
@@ -44,6 +45,7 @@ class Sensor:
     floor: float  # numerical: the largest negligible change; binary: the level between off and on
     interval: float | None  # between its readings; None if it reports changes only
     levels: tuple[float, ...] = ()  # rising cut points for level events
+    trends: tuple[Trend, ...] = ()
 
     def __post_init__(self) -> None:
         if not (isinstance(self.column, str) and re.fullmatch(r"[A-Z][A-Za-z0-9]*", self.type)):
@@ -63,8 +65,9 @@ class Sensor:
 
     @property
     def words(self) -> list[str]:
-        """How the name of each of its events begins: Flat, UpwardAngle, Above1."""
-        return [*(shape.word for shape in self.shapes), *level_words(self.levels)]
+        """How the name of each of its events begins: Flat, UpwardAngle, Above1, Rise1Over8."""
+        trends = [word for trend in self.trends for word in trend.limits]
+        return [*(shape.word for shape in self.shapes), *level_words(self.levels), *trends]
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,11 @@ class Calibration:
         if len({(sensor.type, sensor.location) for sensor in self.sensors}) < len(self.sensors):
             raise InputError("two sensors have the same type and location")
 
+    @property
+    def history(self) -> int:
+        """How many time points, up to and including its own, an event can depend on."""
+        return max([self.pattern.history, *(trend.span + 1 for sensor in self.sensors for trend in sensor.trends)])
+
     def text(self) -> str:
         """As JSON, with a format name and a version."""
         fields = asdict(self)
@@ -103,7 +111,7 @@ class Calibration:
                 raise InputError("this is not a calibration file")
             if (version := fields.pop("version")) != VERSION:
                 raise InputError(f"this calibration has version {version}, and this pylomrf reads version {VERSION}")
-            sensors = tuple(Sensor(**_frozen(sensor)) for sensor in fields.pop("sensors"))
+            sensors = tuple(map(_sensor, fields.pop("sensors")))
             pattern, layout = Pattern(**fields.pop("pattern")), Layout(**_frozen(fields.pop("layout")))
             return Calibration(sensors=sensors, pattern=pattern, layout=layout, **fields)
         except json.JSONDecodeError as error:
@@ -204,6 +212,11 @@ def type_name(column: str) -> str:
     name = "".join(word[0].upper() + word[1:] for word in re.findall(r"[A-Za-z0-9]+", plain))[:60]
     usual = (kind for kind, spellings in TYPE_SPELLINGS.items() if re.fullmatch(f"(?:{spellings})[cf]?", name.lower()))
     return next(usual, name if name[:1].isalpha() else f"Sensor{name}")
+
+
+def _sensor(fields: Mapping[str, Any]) -> Sensor:
+    trends = [Trend(**_frozen(trend)) for trend in fields.get("trends", ())]
+    return Sensor(**_frozen({**fields, "trends": trends}))
 
 
 def _frozen(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from pylomrf.model import Model
 from pylomrf.sensing.calibration import Calibration, calibration_path
 from pylomrf.sensing.events import HAPPENS, HOLDS_AT, Events, events_in, extract
 from pylomrf.sensing.levels import LEVEL_WORD
+from pylomrf.sensing.trends import TREND_WORD
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +97,9 @@ def check_sensors(model: Model, events: Events) -> None:
         warn(f"the rules on {listing(missing)} cannot fire: {advice}")
     possible = {(word, sensor.type) for sensor in events.calibration.sensors for word in sensor.words}
     absent = [(word, kind) for word, kind in used if kind in present and (word, kind) not in possible]
+    if trends := [f"{word}_{kind}" for word, kind in absent if re.fullmatch(TREND_WORD, word)]:
+        advice = "keep the .calibration.json file that fit wrote beside the theory, or name it with --calibration"
+        raise InputError(f"the rules need the trend events {listing(trends)}; {advice}")
     if levels := [f"{word}_{kind}" for word, kind in absent if re.fullmatch(LEVEL_WORD, word)]:
         advice = "give the calibration that was saved with the theory, with --calibration, or set --levels"
         raise InputError(f"the rules need the level events {listing(levels)}; {advice}")

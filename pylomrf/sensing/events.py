@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pylomrf.arrays import Floats, Ints, joined
+from pylomrf.arrays import Bools, Floats, Ints, joined
 from pylomrf.errors import InputError, listing, plural, warn
 from pylomrf.evidence import Evidence, FunctionValue, Table
 from pylomrf.files import StrPath, write_text
@@ -22,13 +22,14 @@ from pylomrf.sensing.calibration import Calibration, Sensor, calibrate, on_grid,
 from pylomrf.sensing.levels import LEVEL_WORD, level_marks
 from pylomrf.sensing.series import Layout, Series, as_series
 from pylomrf.sensing.shapeoids import Shape, Shapes, binary_shapes, numerical_shapes, onsets
+from pylomrf.sensing.trends import TREND_WORD, trend_marks
 
 HAPPENS, HOLDS_AT = Signature("Happens", 2), Signature("HoldsAt", 2)
 
 Wanted = Callable[[str, str], bool]  # whether to keep the events of a word and a sensor type
 
 _SHAPES = {shape.word: shape for shape in Shape if shape}
-_EVENT_NAME = re.compile(rf"({'|'.join(_SHAPES)}|{LEVEL_WORD})_?([A-Z][A-Za-z0-9]*)(_.*)?")
+_EVENT_NAME = re.compile(rf"({'|'.join(_SHAPES)}|{LEVEL_WORD}|{TREND_WORD})_?([A-Z][A-Za-z0-9]*)(_.*)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +79,7 @@ class Events:
         for sensor, values, shapes in zip(self.calibration.sensors, self.values, self.shapes, strict=True):
             for word in sensor.words:
                 if wanted is None or wanted(word, sensor.type):
-                    marks = shapes == _SHAPES[word] if word in _SHAPES else level_marks(values, sensor.levels, word)
-                    yield self.name(sensor, word), np.flatnonzero(marks)
+                    yield self.name(sensor, word), np.flatnonzero(_marks(sensor, values, shapes, word))
 
     def frame(self) -> pd.DataFrame:
         """A row for each event: its time point, time and name."""
@@ -218,6 +218,14 @@ def events_in(model: Model) -> set[tuple[str, str] | None]:
     atoms = (atom for sentence in model.theory.sentences for atom in atoms_in(sentence.formula))
     terms = [atom.args[0] for atom in atoms if atom.signature == HAPPENS]
     return {None if isinstance(term, Variable) else event_kind(term.name) for term in terms}
+
+
+def _marks(sensor: Sensor, values: Floats, shapes: Shapes, word: str) -> Bools:
+    if word in _SHAPES:
+        return shapes == _SHAPES[word]
+    if re.fullmatch(TREND_WORD, word):
+        return trend_marks(values, sensor.trends, word)
+    return level_marks(values, sensor.levels, word)
 
 
 def _wanted_by(model: Model, lean: bool) -> Wanted:
