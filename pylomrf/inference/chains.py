@@ -32,7 +32,10 @@ class Moves:
         self.clauses, self.graph, self.features = clauses, Graph.of(clauses), Features.of(clauses)
         strengths = np.where(clauses.lengths > 1, np.where(clauses.hard, np.inf, np.abs(clauses.weights)), -1)
         rng = np.random.default_rng(seed)
-        self.layers = tuple(Layer.grown(self.graph, strengths >= threshold, rng) for threshold in thresholds)
+        choices = [strengths >= threshold for threshold in thresholds]
+        # Growth along pairs alone follows a fluent through time, and spends no width on its ties to other fluents.
+        choices.insert(1, (clauses.lengths == 2) & (strengths >= STRONG / 4))
+        self.layers = tuple(Layer.grown(self.graph, strong, rng) for strong in choices)
         self.tangles = _tangles(
             clauses.rows(strengths >= STRONG), np.flatnonzero(strengths >= STRONG), groups, self.layers
         )

@@ -28,7 +28,7 @@ def search(clauses: Clauses, groups: sparse.csr_array, settings: Settings, known
     """The best feasible world found, if any. `known` is a feasible world to fall back on and to improve."""
     weights = np.abs(clauses.weights[~clauses.hard])
     light, typical, heavy = np.quantile(weights, [0.1, 0.5, 0.9]) if weights.any() else (1.0, 1.0, 1.0)
-    moves = Moves(clauses, groups, (np.inf, 2 * typical, np.inf, 0.0), settings.seed)
+    moves = Moves(clauses, groups, (np.inf, 2 * typical, 0.0), settings.seed)
     flips, tries = flips_for(clauses, settings), TRIES if settings.max_tries is None else max(settings.max_tries, 1)
     sweeps = int(flips * (1 - WALK_SHARE)) // clauses.atom_count if weights.any() else 0
     cooling = np.geomspace(0.7 / heavy, 12 / max(light, typical / 20), min(sweeps, MOST_SWEEPS))

@@ -16,7 +16,7 @@ from pylomrf.network.clauses import Clauses
 
 CHAINS = 8  # whatever the number of cores, so that the answer does not depend on it
 BATCHES = 4  # for each chain
-THRESHOLDS = (np.inf, 4.0, 2.0, 1.0)
+THRESHOLDS = (np.inf, 3.0, 1.0)
 FIRST_BATCH, TRUSTED_BATCH = 8, 32  # sweeps; errors from shorter batches than the second may be too small
 LEAST_BURN_IN, MOST_BURN_IN = 16, 100_000
 WORK_BUDGET = 4e8  # roughly, visits to a literal, at the default precision

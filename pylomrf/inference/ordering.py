@@ -74,8 +74,7 @@ class _Rounds:
     """Eliminates, round by round, atoms of low degree no two of which are neighbours."""
 
     def __init__(self, clauses: Clauses, budgets: Floats):
-        incidence = clauses.matrix[clauses.lengths > 1].astype(bool)
-        self.graph = _without_loops(incidence.T @ incidence)
+        self.graph = neighbour_graph(clauses)
         self.atoms = np.arange(clauses.atom_count)  # of the graph's rows
         self.levels, self.level = np.zeros(clauses.atom_count, dtype=np.int64), 0
         self.pairs: list[tuple[Ints, Ints]] = []
@@ -88,7 +87,7 @@ class _Rounds:
             threshold = max(int(np.partition(degrees, len(degrees) // 8)[len(degrees) // 8]), 2)
             if threshold > most_degree and most_degree < MAX_WIDTH:
                 return
-            chosen = self._independent(degrees, min(threshold, most_degree))
+            chosen = independent_atoms(self.graph, degrees <= min(threshold, most_degree), self.atoms, self.level)
             labels, count = self._labels[self.atoms], len(self.costs)
             self.costs += np.bincount(labels[chosen], np.exp2(1.0 + degrees[chosen]), count)
             sizes = np.bincount(labels, minlength=count)
@@ -98,27 +97,36 @@ class _Rounds:
             self.costs[hopeless], self.left[hopeless] = np.inf, sizes[hopeless]
             self._eliminate(chosen & ~hopeless[labels], kept=~chosen & ~hopeless[labels])
 
-    def _independent(self, degrees: Ints, threshold: int) -> Bools:
-        noise = (scrambled(self.atoms + (self.level << 32)) >> np.uint64(40)).astype(np.int64)
-        priorities = (degrees.astype(np.int64).clip(max=63) << 56) | (noise << 32) | self.atoms
-        eligible, chosen = degrees <= threshold, np.zeros(len(degrees), dtype=bool)
-        here, there = np.repeat(np.arange(len(degrees)), degrees), self.graph.indices
-        for _ in range(3):
-            contested = eligible[here] & eligible[there]
-            here, there = here[contested], there[contested]
-            winners = eligible.copy()
-            winners[here[priorities[there] < priorities[here]]] = False
-            chosen |= winners
-            eligible &= ~winners
-            eligible[there[winners[here]]] = False
-        return chosen
-
     def _eliminate(self, chosen: Bools, kept: Bools) -> None:
         links, rest = self.graph[chosen][:, kept], self.atoms[kept]
         self.pairs.append((np.repeat(self.atoms[chosen], np.diff(links.indptr)), rest[links.indices]))
         self.levels[self.atoms[chosen]] = self.level
         self.level += 1
         self.graph, self.atoms = self.graph[kept][:, kept] + _without_loops(links.T @ links), rest
+
+
+def neighbour_graph(clauses: Clauses) -> sparse.csr_array:
+    """The graph that links the atoms which share a clause."""
+    incidence = clauses.matrix[clauses.lengths > 1].astype(bool)
+    return _without_loops(incidence.T @ incidence)
+
+
+def independent_atoms(graph: sparse.csr_array, eligible: Bools, names: Ints, turn: int) -> Bools:
+    """Many eligible atoms, no two of them neighbours. Low degrees go first; `names` and `turn` shuffle the ties."""
+    degrees = np.diff(graph.indptr)
+    noise = (scrambled(names + (turn << 32)) >> np.uint64(40)).astype(np.int64)
+    priorities = (degrees.astype(np.int64).clip(max=63) << 56) | (noise << 32) | names
+    eligible, chosen = eligible.copy(), np.zeros(len(degrees), dtype=bool)
+    here, there = np.repeat(np.arange(len(degrees)), degrees), graph.indices
+    for _ in range(3):
+        contested = eligible[here] & eligible[there]
+        here, there = here[contested], there[contested]
+        winners = eligible.copy()
+        winners[here[priorities[there] < priorities[here]]] = False
+        chosen |= winners
+        eligible &= ~winners
+        eligible[there[winners[here]]] = False
+    return chosen
 
 
 def _without_loops(symmetric: sparse.sparray) -> sparse.csr_array:

@@ -42,7 +42,7 @@ class Result(Mapping[str, float]):
 
     network: Network
     task: Literal["marginal", "map"]
-    world: Floats  # for all of network.atoms; NaN for a marginal that has no bearing on the query
+    world: Floats  # for all of network.atoms; NaN for a hidden atom that the sampler had no need of
     world_errors: Floats
     methods: tuple[Method, ...]
     unmixed: tuple[str, ...] = ()  # query atoms on which the sampler's chains disagree, worst first

@@ -10,6 +10,7 @@ from scipy import sparse
 from pylomrf.arrays import Bools
 from pylomrf.errors import InputError, TooLargeError, listing
 from pylomrf.inference import wide
+from pylomrf.inference.collapse import collapsed
 from pylomrf.inference.conflict import contradiction
 from pylomrf.inference.exact import Elimination
 from pylomrf.inference.results import Method, Result
@@ -34,12 +35,14 @@ def marginals(network: Network, engine: Engine = "auto", **options: Any) -> Resu
             with split.naming(idle):
                 wide.possible_world(split.clauses.part(idle), settings)
         if (sampled := split.wide & split.relevant).any():
+            atom_count = int(sampled.sum())
             with split.naming(sampled):
-                estimate = wide.estimate(
-                    split.clauses.part(sampled), split.groups(sampled), split.queried[sampled], settings
-                )
+                part, kept = collapsed(split.clauses.part(sampled), ~split.queried[sampled])
+            sampled[sampled] = kept
+            with split.naming(sampled):
+                estimate = wide.estimate(part, split.groups(sampled), split.queried[sampled], settings)
             values[sampled], errors[sampled], disagreement[sampled] = estimate[:3]
-            methods.append(Method("mcsat", int(sampled.sum()), False, estimate.detail))
+            methods.append(Method("mcsat", atom_count, False, estimate.detail))
     doubts = split.reduction.spread(disagreement, 0.0)[network.query]
     unmixed = network.query[np.argsort(-doubts, kind="stable")[: np.count_nonzero(doubts)]]
     world, world_errors = split.reduction.restore(values), split.reduction.spread(errors, 0.0)
