@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from pylomrf.arrays import Ints
 from pylomrf.constants import NO_CODE
 from pylomrf.grounding import terms
 from pylomrf.grounding.conditions import Condition, Test, Undefined
 from pylomrf.grounding.database import Database, State
 from pylomrf.grounding.relation import Matches, Relation
-from pylomrf.logic.syntax import IS, Function, Term, Variable, variables_in
+from pylomrf.logic.syntax import IS, Atom, Function, Term, Variable, variables_in
 
 _MIRRORED = {"<": ">", ">": "<", "=<": ">=", ">=": "=<"}
 _NEGATED = {"<": ">=", ">": "=<", "=<": ">", ">=": "<"}
@@ -55,12 +56,26 @@ class Joins:
         if test.accepted & (facts.default | State.UNDEFINED):
             return None
         if key not in self._tables:
-            chosen = np.flatnonzero(facts.states[:-1] & test.accepted)
+            chosen = self._with_constants(test.atom)
+            chosen = chosen[facts.states[chosen] & int(test.accepted) != 0]
             columns = facts.columns if len(chosen) == facts.index.count else [c[chosen] for c in facts.columns]
             types = self.db.theory.predicates[test.atom.signature]
             found = terms.matching(self.db, test.atom.args, types, columns, len(chosen))
             self._tables[key] = found.distinct(found.columns, self.db.domains)[0]
         return self._tables[key]
+
+    def _with_constants(self, atom: Atom) -> Ints:
+        """The listed atoms that share this one's constants, by an index: a thousand formulas need no thousand scans."""
+        facts, types = self.db.facts[atom.signature], self.db.theory.predicates[atom.signature]
+        slots = [Variable(f"#{number}", type_name) for number, type_name in enumerate(types)]
+        fixed = {slot: term for slot, term in zip(slots, atom.args, strict=True) if not variables_in([term])}
+        if not fixed:
+            return np.arange(facts.index.count)
+        if atom.signature not in self._tables:
+            self._tables[atom.signature] = Relation.of(dict(zip(slots, facts.columns, strict=True)), facts.index.count)
+        key = {slot: terms.positions(self.db, term, slot.type, Relation.unit()) for slot, term in fixed.items()}
+        found = Relation.of(key, 1).matches(self._tables[atom.signature], self.db.domains)
+        return found.order[found.starts[0] :][: found.lengths[0]]
 
     def _undefined(self, gap: Undefined) -> Relation | None:
         if len(gap.variables) != 1:

@@ -78,6 +78,9 @@ class Relation:
     def matches(self, other: Relation, domains: Domains) -> Matches:
         """The natural join with another relation, not yet carried out."""
         shared = tuple(variable for variable in other.columns if variable in self.columns)
+        if not shared:
+            starts, lengths = np.zeros(len(self), dtype=int), np.full(len(self), len(other))
+            return Matches(self, other.columns, np.arange(len(other)), starts, lengths)
         if shared not in other._indexes:
             index = other._grouped(shared, domains)
             starts = starts_of(np.bincount(index.groups, minlength=index.count))
