@@ -1,0 +1,1 @@
+"""Checking a model for slips, and a result against another."""

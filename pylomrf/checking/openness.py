@@ -1,0 +1,66 @@
+"""Predicates whose world assumption is probably not the intended one."""
+
+from collections.abc import Iterator
+
+from pylomrf.checking.survey import Slip, Survey
+from pylomrf.checking.timelines import LINK_NAMES, Timelines
+from pylomrf.grounding.database import State
+from pylomrf.logic.syntax import Atom, Rule, Signature
+
+
+def open_inputs(survey: Survey, timelines: Timelines) -> dict[Signature, Slip]:
+    """Predicates that the theory takes as given, but that are open because the evidence has no fact for them."""
+    db, first_uses, in_rules, with_prior = survey.db, dict[Signature, Atom](), set(), set()
+    for _, reading in survey.written():
+        for atom in reading.atoms:
+            first_uses.setdefault(atom.signature, atom)
+        if isinstance(reading.sentence.content, Rule):
+            in_rules |= {atom.signature for atom in reading.conditions}
+        elif len(reading.atoms) == 1 and not reading.sentence.hard:
+            with_prior.add(reading.atoms[0].signature)
+    slips = {}
+    for signature in sorted(db.assumptions.open_by_default & first_uses.keys() - with_prior):
+        # Bare clauses have no direction, so there only a name tells an input from a hidden predicate.
+        named = signature.name.startswith(("Happens", *LINK_NAMES)) or "event" in db.theory.predicates[signature]
+        inferred = signature in survey.rules or signature in survey.implying
+        if signature in survey.concluding and (inferred or not named):
+            continue
+        slips[signature] = Slip(
+            "open-by-default",
+            named or signature in in_rules or signature in timelines.effects,
+            f"{signature} has no facts, so its atoms are unknown instead of false",
+            f"Give -cwa {signature} to make them false, or -owa {signature} if unknown is meant.",
+            first_uses[signature].where,
+        )
+    return slips
+
+
+def closed_heads(survey: Survey, timelines: Timelines) -> Iterator[Slip]:
+    """Rules that can make nothing true, since one fact in the evidence closes their head's predicate."""
+    db = survey.db
+    for signature, numbers in survey.rules.items():
+        if numbers and signature in db.assumptions.closed and db.is_known(signature):
+            table = db.evidence.facts.get(signature)
+            cause = "the evidence has facts for it" if table else "-cwa names it"
+            yield Slip(
+                "closed-head",
+                table is not None
+                and (signature in timelines.effects or State.TRUE not in db.facts[signature].possible),
+                f"{signature} is closed, as {cause}, so its rules can make none of its atoms true",
+                f"Give -owa {signature}, and not -cwa, to have it inferred.",
+                survey.readings[numbers[0]].sentence.where,
+            )
+
+
+def empty_queries(survey: Survey) -> Iterator[Slip]:
+    db = survey.db
+    for signature in sorted(db.assumptions.query):
+        if empty := [name for name in db.theory.predicates[signature] if not len(db.domains[name])]:
+            makers = [f.name for f, declared in db.theory.functions.items() if declared.result == empty[0]]
+            source = f"give mappings for {makers[0]}" if makers else "name them"
+            yield Slip(
+                "empty-domain",
+                True,
+                f"the query predicate {signature} has no atoms, since the type {empty[0]} has no constants",
+                f"Declare them, as in {empty[0]} = {{A, B}}, or {source} in the evidence (-e).",
+            )
