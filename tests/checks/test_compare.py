@@ -73,7 +73,7 @@ def test_an_empty_file_agrees_only_with_a_world_that_has_nothing_true(run):
 def test_a_map_file_may_list_true_atoms_alone(run, true_only):
     assert run("compare a b", a=true_only, b="P(A) 1\nP(B) 0\nP(C) 1")[0] == 0
     status, out, _ = run("compare b a", b="P(A) 1\nP(B) 1\nP(C) 0")
-    assert status == 1 and "Different: 2 atoms (P(B), P(C))" in out
+    assert status == 1 and "Different: 2 atoms (P(B), P(C))" in out.replace('"', "")
 
 
 @pytest.mark.parametrize(
