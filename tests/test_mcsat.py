@@ -72,7 +72,7 @@ def test_moves_along_a_hard_event_calculus_chain():
         -6 Starts(t)
         -6 Stops(t)
         6.5 Cue(t) => Starts(t)"""
-    assert_agrees_with_elimination(theory, "Holds/1", ["Cue(100)"], samples=300)
+    assert_agrees_with_elimination(theory, "Holds/1", ["Cue(100)"], samples=2000)
 
 
 @pytest.mark.parametrize("strength", ["{}.", "25 {}"])
