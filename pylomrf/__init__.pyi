@@ -1,0 +1,20 @@
+from .checking.comparison import Comparison as Comparison
+from .checking.comparison import compare as compare
+from .checking.crosscheck import cross_check as cross_check
+from .checking.report import Report as Report
+from .checking.report import check as check
+from .errors import InputError as InputError
+from .errors import PylomrfError as PylomrfError
+from .errors import PylomrfWarning as PylomrfWarning
+from .errors import TooLargeError as TooLargeError
+from .errors import UnsatisfiableError as UnsatisfiableError
+from .evidence import Evidence as Evidence
+from .formats.db import evidence_text as evidence_text
+from .grounding.grounder import Rewrites as Rewrites
+from .inference.results import Result as Result
+from .inference.solve import marginals as marginals
+from .inference.solve import most_probable as most_probable
+from .model import Model as Model
+from .network.core import Network as Network
+
+__version__: str
