@@ -7,6 +7,10 @@ from contextvars import ContextVar
 Advance = Callable[[float], object]
 
 
+def unheard(amount: float) -> None:
+    """Takes the place of an Advance where nobody listens."""
+
+
 class Listener:
     """Receives reports and ignores them; a subclass shows them."""
 
@@ -15,7 +19,7 @@ class Listener:
 
     def task(self, label: str, total: float | None) -> AbstractContextManager[Advance]:
         """A stretch of work. The value of the context is called with each amount done."""
-        return nullcontext(lambda amount: None)
+        return nullcontext(unheard)
 
 
 _SILENT = Listener()

@@ -57,7 +57,7 @@ class _Terminal(progress.Listener):
     @contextmanager
     def task(self, label: str, total: float | None) -> Iterator[progress.Advance]:
         if not sys.stderr.isatty():
-            yield lambda amount: None
+            yield progress.unheard
             return
         from tqdm import tqdm
 

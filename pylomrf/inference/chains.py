@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from scipy import sparse
 
-from pylomrf import machine
+from pylomrf import machine, progress
 from pylomrf.arrays import Bools, Floats, Ints
 from pylomrf.inference.kernels.knots import LARGEST_KNOT, STRONG, Knot
 from pylomrf.inference.kernels.slices import Clusters, Features
@@ -42,8 +42,8 @@ class Moves:
 
 
 class Chain:
-    def __init__(self, moves: Moves, settings: Settings, number: int):
-        self.moves, self.settings = moves, settings
+    def __init__(self, moves: Moves, settings: Settings, number: int, advance: progress.Advance = progress.unheard):
+        self.moves, self.settings, self._advance = moves, settings, advance
         clauses = moves.clauses
         self.state, self._rng = State.of(clauses, settings.seed, number), np.random.default_rng([settings.seed, number])
         credits = np.full((len(moves.tangles.group_starts) - 1, 2), FULL_CREDIT, dtype=np.int32)
@@ -104,6 +104,7 @@ class Chain:
             now = coldness[done : done + stride].copy()
             sweep(moves.graph, self.state, shared, self._scratch, tally, now, self._turn + done, adapting)
             done += len(now)
+            self._advance(len(now))
         self._turn += done
         return tally, done
 

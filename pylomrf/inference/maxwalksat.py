@@ -43,13 +43,12 @@ def search(clauses: Clauses, groups: sparse.csr_array, settings: Settings, known
             chain.walk(flips - sweeps * clauses.atom_count, settings.target_cost)
 
     best = known
-    with progress.task("Searching", tries) as advance:
+    with progress.task("Searching", tries * len(cooling)) as advance:
         for first in range(0, tries, TRIES):
-            chains = [Chain(moves, settings, number) for number in range(first, min(first + TRIES, tries))]
+            chains = [Chain(moves, settings, number, advance) for number in range(first, min(first + TRIES, tries))]
             in_parallel(chains, attempt)
             for world in (chain.world for chain in chains if chain.feasible):
                 best = world if best is None else combined(clauses, best, world)
-            advance(len(chains))
             if settings.seconds_left <= 0 or (best is not None and clauses.costs(best).sum() <= settings.target_cost):
                 break
     return best

@@ -75,17 +75,17 @@ def sample(
 ) -> Estimate:
     """Sample until the queried atoms' errors are small or the budget is spent. `start` makes chains feasible."""
     moves = Moves(clauses, groups, THRESHOLDS, settings.seed)
-    chains = [Chain(moves, settings, number) for number in range(CHAINS)]
-    start(chains)
-    samplers = {chain: _Sampler(chain, count_clauses) for chain in chains}
     length = math.ceil(settings.samples / (CHAINS * BATCHES)) if settings.samples else FIRST_BATCH
+    burn_in = min(max(LEAST_BURN_IN, length), MOST_BURN_IN)
 
-    with progress.task("Sampling", settings.samples and length * CHAINS * BATCHES) as advance:
-        in_parallel(chains, lambda chain: samplers[chain].burn_in(min(max(LEAST_BURN_IN, length), MOST_BURN_IN)))
+    with progress.task("Sampling", settings.samples and (burn_in + length * BATCHES) * CHAINS) as advance:
+        chains = [Chain(moves, settings, number, advance) for number in range(CHAINS)]
+        start(chains)
+        samplers = {chain: _Sampler(chain, count_clauses) for chain in chains}
+        in_parallel(chains, lambda chain: samplers[chain].burn_in(burn_in))
         while True:
             while len(samplers[chains[0]].batches) < BATCHES:
                 in_parallel(chains, lambda chain: samplers[chain].add_batch(length))  # noqa: B023 (called at once)
-                advance(length * CHAINS)
             estimate = _pooled(list(samplers.values()))
             worst = 1.0 if estimate.disagreement[queried].any() else estimate.errors[queried].max(initial=0)
             precise = worst <= settings.precision
