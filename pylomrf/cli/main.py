@@ -1,7 +1,9 @@
 """Picks the verb, and turns errors into messages and exit codes."""
 
 import gc
+import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -55,6 +57,9 @@ def _process(arguments: Sequence[str]) -> NoReturn:
     # Starting BLAS threads and collecting garbage during imports take a quarter of a typical run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(500_000, 20, 20)
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that drafts are cleared away
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as in files, whatever the locale
     status = main(arguments)
     gc.freeze()
     sys.exit(status)
@@ -63,6 +68,8 @@ def _process(arguments: Sequence[str]) -> NoReturn:
 def main(arguments: Sequence[str]) -> int:
     """Run one command and return its exit code."""
     name = arguments[0] if arguments else "-h"
+    if name == "help" and len(arguments) > 1:
+        return main([arguments[1], "--help"])
     if name in ("-h", "--help", "help"):
         print(_overview())
         return 0
