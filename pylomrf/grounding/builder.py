@@ -1,7 +1,7 @@
 """Collects ground clauses, and numbers their atoms once all are in."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +10,16 @@ from scipy import sparse
 from pylomrf.arrays import Floats, Ints, RowIndex, joined
 from pylomrf.constants import natural_key
 from pylomrf.grounding.database import Database
-from pylomrf.logic.syntax import Sentence, Signature
+from pylomrf.logic.cnf import Clause
+from pylomrf.logic.syntax import Atom, Sentence, Signature, Variable, variables_in
 from pylomrf.network.atoms import AtomBlock, Atoms
 from pylomrf.network.clauses import Clauses
 from pylomrf.network.core import Network
+
+# Marks say which grounding a clause came from. They are atoms of made-up predicates, whose arguments are different
+# variables of the clause. Each ground clause gets them as extra literals, so it is itself again once they are false.
+Marking = Callable[[Sentence, Clause], Sequence[Atom]]
+MARK = "#"  # starts the name of each such predicate
 
 
 class Ragged(NamedTuple):
@@ -43,6 +49,7 @@ class Builder:
         self.formulas: list[Sentence] = []
         self.ticket_count = 0
         self._mentions: dict[Signature, list[_Mention]] = defaultdict(list)
+        self._types = dict(db.theory.predicates)
         self._auxiliaries: list[Ints] = []
         self._queried: list[Ints] = []
         self._clauses: list[Ragged] = []
@@ -58,13 +65,24 @@ class Builder:
             self._queried.append(tickets)
         return 2 * tickets
 
+    def marks(self, marks: Sequence[Atom], columns: Mapping[Variable, Ints], length: int) -> list[Ints]:
+        """For each mark, its positive literal in each of these bindings."""
+        found = []
+        for mark in marks:
+            variables = variables_in(mark.args)
+            self._types[mark.signature] = tuple(variable.type for variable in variables)
+            found.append(self.mention(mark.signature, [columns[variable] for variable in variables], length))
+        return found
+
     def auxiliaries(self, length: int) -> Ints:
         """The positive literals of new atoms without names."""
         self._auxiliaries.append(self._tickets(length))
         return 2 * self._auxiliaries[-1]
 
-    def add(self, clauses: Ragged, shares: Floats) -> None:
+    def add(self, clauses: Ragged, shares: Floats, marks: Sequence[Ints] = ()) -> None:
         """Add a clause for each share of the weight of the last formula in `formulas`."""
+        if marks:
+            clauses = Ragged.join([clauses, *(Ragged(np.arange(len(shares)), literals) for literals in marks)])
         owners = (clauses.owners + self._clause_count).astype(np.int32)
         self._clauses.append(Ragged(owners, clauses.literals))
         self._shares.append(shares)
@@ -98,7 +116,7 @@ class Builder:
         numbers, blocks, count = np.empty(self.ticket_count, dtype=np.int32), [], 0
         for signature in sorted(self._mentions, key=lambda signature: (natural_key(signature.name), signature.arity)):
             mentions = self._mentions.pop(signature)
-            domains = [self.db.domains[name] for name in self.db.theory.predicates[signature]]
+            domains = [self.db.domains[name] for name in self._types[signature]]
             columns = [joined([mention.columns[i] for mention in mentions], np.int32) for i in range(signature.arity)]
             index = RowIndex(columns, [len(domain) for domain in domains], sum(mention.length for mention in mentions))
             done = 0

@@ -7,11 +7,11 @@ from itertools import product
 import numpy as np
 
 from pylomrf import machine, progress
-from pylomrf.arrays import Floats, lowest_connected
+from pylomrf.arrays import Floats, Ints, lowest_connected
 from pylomrf.errors import TooLargeError
 from pylomrf.grounding import terms
 from pylomrf.grounding.broken import report_broken
-from pylomrf.grounding.builder import Builder, Ragged
+from pylomrf.grounding.builder import Builder, Marking, Ragged
 from pylomrf.grounding.conditions import Condition, group
 from pylomrf.grounding.database import Database, State
 from pylomrf.grounding.parts import disjunctions, is_known
@@ -37,11 +37,14 @@ class Rewrites:
     plain_clauses: bool = False  # full clausal form as in LoMRF, with no auxiliary atoms, however large
 
 
-def ground(sentences: Sequence[Sentence], db: Database, rewrites: Rewrites) -> Network:
-    """Ground typed sentences, among which the completion of any rules already stands."""
-    grounder = _Grounder(db, rewrites)
+def ground(sentences: Sequence[Sentence], db: Database, rewrites: Rewrites, marking: Marking | None = None) -> Network:
+    """Ground typed sentences, among which the completion of any rules already stands.
+
+    With a `marking` no formula is left out, and a hard clause that the evidence breaks stays, with only its marks.
+    """
+    grounder = _Grounder(db, rewrites, marking or (lambda sentence, clause: ()))
     grounder.add_query_atoms()
-    relevant = _linked_to_query(sentences, db)
+    relevant = set(db.facts) if marking else _linked_to_query(sentences, db)
     with progress.task("Grounding", len(sentences)) as advance:
         for sentence in sentences:
             grounder.add(sentence, any(atom.signature in relevant for atom in atoms_in(sentence.formula)))
@@ -61,8 +64,9 @@ def _linked_to_query(sentences: Sequence[Sentence], db: Database) -> set[Signatu
 
 
 class _Grounder:
-    def __init__(self, db: Database, rewrites: Rewrites):
+    def __init__(self, db: Database, rewrites: Rewrites, marking: Marking):
         self.db, self.rewrites, self.builder, self.search = db, rewrites, Builder(db), Search(db)
+        self.marking = marking
 
     @property
     def room(self) -> float:
@@ -71,8 +75,7 @@ class _Grounder:
 
     def add_query_atoms(self) -> None:
         for signature in sorted(self.db.assumptions.query):
-            types = self.db.theory.predicates[signature]
-            variables = tuple(Variable(f"x{number}", name) for number, name in enumerate(types))
+            variables = self._variables(signature)
             if (count := terms.size(self.db, variables)) > self.room / 3:
                 raise TooLargeError(f"the query predicate {signature} has {count:,.0f} atoms, too many for this memory")
             unknown = self.search.questions.test(Atom(signature.name, variables), State.UNKNOWN)
@@ -83,10 +86,16 @@ class _Grounder:
         """An atom given with probability p has a unit clause whose weight is its log odds."""
         for signature, facts in self.db.facts.items():
             if len(rows := np.flatnonzero((facts.probabilities > 0) & (facts.probabilities < 1))):
-                self.builder.formulas.append(Sentence(TRUE, 1.0, note=f"the probabilities given for {signature.name}"))
-                literals = self.builder.mention(signature, [column[rows] for column in facts.columns], len(rows))
-                chances = facts.probabilities[rows]
-                self._add_soft(Ragged(np.arange(len(rows)), literals), np.log(chances) - np.log1p(-chances), 1.0)
+                sentence = Sentence(TRUE, 1.0, note=f"the probabilities given for {signature.name}")
+                self.builder.formulas.append(sentence)
+                columns = dict(zip(self._variables(signature), (column[rows] for column in facts.columns), strict=True))
+                units = Ragged(np.arange(len(rows)), self.builder.mention(signature, [*columns.values()], len(rows)))
+                marks = self.marking(sentence, (Atom(signature.name, tuple(columns)),))
+                odds = np.log(facts.probabilities[rows]) - np.log1p(-facts.probabilities[rows])
+                self._add_soft(units, odds, 1.0, self.builder.marks(marks, columns, len(rows)))
+
+    def _variables(self, signature: Signature) -> tuple[Variable, ...]:
+        return tuple(Variable(f"x{number}", name) for number, name in enumerate(self.db.theory.predicates[signature]))
 
     def add(self, sentence: Sentence, relevant: bool) -> None:
         self.builder.formulas.append(sentence)
@@ -133,27 +142,30 @@ class _Grounder:
             yield group(True, [common, *tests]), Or(tuple(member for member in unknown if member not in settled))
 
     def _add_clause(self, sentence: Sentence, clause: Clause, share: float, condition: Condition, rest: Or) -> None:
-        needed = free_variables(rest)
+        marks = self.marking(sentence, clause)
+        needed = free_variables(Or((rest, *marks)))
         idle = [v for v in free_variables(Or(clause)) if v not in condition.variables and v not in needed]
         if not (repeats := terms.size(self.db, idle)):
             return
         limit = self.room / max(len(rest.parts), 1)
         rows = self.search.bindings(condition, needed, Relation.unit(), limit)
         owners, literals = Residue(self.search, self.builder, limit).members(rest, rows.restarted(), disjunctive=True)
+        marked = self.builder.marks(marks, rows.columns, len(rows))
         if not sentence.hard:
-            self._add_soft(Ragged(owners, literals), rows.multiplicities * repeats * share, sentence.weight or 0.0)
+            shares = rows.multiplicities * repeats * share
+            self._add_soft(Ragged(owners, literals), shares, sentence.weight or 0.0, marked)
             return
-        if len(empty := np.flatnonzero(np.bincount(owners, minlength=len(rows)) == 0)):
+        if not marks and len(empty := np.flatnonzero(np.bincount(owners, minlength=len(rows)) == 0)):
             report_broken(sentence, clause, condition, rows.take(empty[:1]), self.search)
-        self.builder.add(Ragged(owners, literals), np.ones(len(rows)))
+        self.builder.add(Ragged(owners, literals), np.ones(len(rows)), marked)
 
-    def _add_soft(self, clauses: Ragged, shares: Floats, weight: float) -> None:
+    def _add_soft(self, clauses: Ragged, shares: Floats, weight: float, marks: list[Ints]) -> None:
         owners, literals = clauses
         if self.rewrites.no_negative_weights or self.rewrites.no_negated_units:
             lengths = np.bincount(owners, minlength=len(shares))[owners]
             split = (shares[owners] * weight < 0) & self.rewrites.no_negative_weights
             flipped = split | ((lengths == 1) & (literals & 1 == 1) & self.rewrites.no_negated_units)
             units = Ragged(np.arange(flipped.sum()), literals[flipped] ^ 1)
-            self.builder.add(units, -shares[owners[flipped]] / lengths[flipped])
+            self.builder.add(units, -shares[owners[flipped]] / lengths[flipped], [m[owners[flipped]] for m in marks])
             owners, literals = owners[~flipped], literals[~flipped]
-        self.builder.add(Ragged(owners, literals), shares)
+        self.builder.add(Ragged(owners, literals), shares, marks)

@@ -4,6 +4,7 @@ Each atom has a bucket: a table over the atom (the highest bit of the index) and
 elimination. Buckets of one level and size form a batch, which is one array with a row per bucket.
 """
 
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
@@ -21,6 +22,14 @@ class Sums(NamedTuple):
     atoms: Floats  # the probability that each atom is true
     clauses: Floats  # and that each clause is
     log_partition: float
+
+
+class Joints(NamedTuple):
+    """Joint distributions over sets of equally many atoms, a row for each set."""
+
+    sets: Ints
+    atoms: Ints  # the first is the highest bit of the index into `logs`
+    logs: Floats
 
 
 class _Feed(NamedTuple):
@@ -86,7 +95,7 @@ class BucketTree:
             self._add_feeds(edges, homes, masks, np.arange(len(clauses)), cells)
 
     def sums(self, weights: Floats) -> Sums:
-        messages, chances, total = self._upward(weights, maximise=False)
+        messages, chances, total = self._upward(weights, _log_sum)
         atoms, false = np.empty(len(self._atom_of)), np.empty(len(weights))
         if 1 in messages:
             messages[1][:] = 1.0
@@ -105,9 +114,28 @@ class BucketTree:
                     false[items] = marginal[targets, cells]
         return Sums(atoms.clip(0, 1), (1 - false).clip(0, 1), total)
 
+    def log_joints(self, weights: Floats, wanted: Bools) -> Iterator[Joints]:
+        """The joint distribution of each wanted clause's atoms. Slower than `sums`, but nothing underflows."""
+        messages, conditionals, _ = self._upward(weights, _log_shares)
+        if 1 in messages:
+            messages[1][:] = 0.0
+        for size, buckets, slots, feeds in reversed(self._batches):
+            joint = np.tile(messages[size][slots], 2) + conditionals.pop()
+            for mask, rows, targets, items, cells in feeds:
+                if cells is not None and not (chosen := wanted[items]).any():
+                    continue
+                full, _, others = _layout(size, mask)
+                marginal = np.logaddexp.reduce(joint[rows].reshape(full), others).reshape(-1, 1 << mask.bit_count())
+                if cells is None:
+                    messages[mask.bit_count() + 1][items] = marginal[targets]
+                else:
+                    firsts = self._starts[buckets][rows][targets[chosen], None]
+                    members = self._scopes[firsts + np.flatnonzero(mask >> np.arange(size)[::-1] & 1)]
+                    yield Joints(items[chosen], self._atom_of[members], marginal[targets[chosen]])
+
     def best(self, weights: Floats) -> Bools:
         """A most probable world. Ties go to false."""
-        _, choices, _ = self._upward(weights, maximise=True)
+        _, choices, _ = self._upward(weights, _maximum)
         values = np.zeros(len(self._atom_of), dtype=bool)
         for size, buckets, _, _ in reversed(self._batches):
             scopes = self._scopes[self._starts[buckets.start] : self._starts[buckets.stop]].reshape(-1, size)
@@ -117,7 +145,9 @@ class BucketTree:
         world[self._atom_of] = values
         return world
 
-    def _upward(self, weights: Floats, maximise: bool) -> tuple[dict[int, Floats], list[NDArray[Any]], float]:
+    def _upward(
+        self, weights: Floats, eliminate: Callable[[Floats, Floats], tuple[Floats, NDArray[Any]]]
+    ) -> tuple[dict[int, Floats], list[NDArray[Any]], float]:
         """The messages; for each batch its atoms' best values or chances, given the separator; and the log total."""
         messages = {size: np.empty((count, 1 << size - 1)) for size, count in self._slot_counts.items()}
         losses, total, decisions = np.where(self._hard, -np.inf, -weights), float(weights[~self._hard].sum()), []
@@ -126,7 +156,7 @@ class BucketTree:
             for feed in feeds:
                 full, spread, _ = _layout(size, feed.mask)
                 tables.reshape(full)[feed.rows] += _gathered(feed, messages, losses).reshape(spread)
-            message, decision = (_maximum if maximise else _log_sum)(*np.hsplit(tables, 2))
+            message, decision = eliminate(*np.hsplit(tables, 2))
             peaks = message.max(axis=1, keepdims=True)
             if peaks.min() == -np.inf:
                 raise ContradictionError(self._atom_of[buckets][peaks.argmin()])
@@ -173,6 +203,13 @@ def _log_sum(false: Floats, true: Floats) -> tuple[Floats, Floats]:
     with np.errstate(invalid="ignore"):
         ratio = np.fmax(np.exp(np.minimum(false, true) - larger), 0)  # fmax turns the NaN of two impossibles into 0
     return larger + np.log1p(ratio), np.where(true_is_larger, 1, ratio) / (1 + ratio)
+
+
+def _log_shares(false: Floats, true: Floats) -> tuple[Floats, Floats]:
+    """log(e^false + e^true), and the logarithms of both shares in it, side by side."""
+    total = np.logaddexp(false, true)
+    divisor = np.where(total == -np.inf, 0.0, total)
+    return total, np.concatenate([false - divisor, true - divisor], axis=1)
 
 
 @cache

@@ -17,6 +17,11 @@ MOST_FORMULAS_SHOWN = 8
 
 def contradiction(network: Network, atom: int, is_impossible: Callable[[Clauses], bool]) -> UnsatisfiableError:
     """The error for hard clauses that cannot all hold, the trouble being near this atom."""
+    return _error(network, *small_core(network, atom, is_impossible))
+
+
+def small_core(network: Network, atom: int, is_impossible: Callable[[Clauses], bool]) -> tuple[Ints, Ints]:
+    """Few hard clauses that cannot all hold, shortest first; and for each clause among them, a formula to blame."""
     work = 0.0
 
     def fails(rows: Ints) -> bool:
@@ -40,7 +45,7 @@ def contradiction(network: Network, atom: int, is_impossible: Callable[[Clauses]
     core = joined(_needed([], by_formula, fails))
     if len(core) <= 256:
         core = joined(_needed([], list(core[:, None]), fails))
-    return _error(network, core[np.lexsort((core, network.clauses.lengths[core]))], blamed)
+    return core[np.lexsort((core, network.clauses.lengths[core]))], blamed
 
 
 def _hard_clauses_around(clauses: Clauses, atom: int) -> Ints:

@@ -1,14 +1,16 @@
 """Exact answers for the components that are narrow enough to eliminate."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from pylomrf import machine
 from pylomrf.arrays import Bools, Floats, Ints, joined, ranges
-from pylomrf.inference.buckets import BucketTree, Sums
+from pylomrf.inference.buckets import BucketTree, Joints, Sums
 from pylomrf.inference.ordering import ENTRIES_PER_STEP, find_order
 from pylomrf.network.clauses import Clauses
 from pylomrf.network.reduce import ContradictionError
@@ -26,10 +28,14 @@ class Elimination:
     """A costed plan, made before any table is allocated. `narrow` marks the atoms that it can answer for.
 
     With `insist`, the only limit is memory. The plan serves for any soft weights.
+    Each row of `sets` marks some atoms whose joint distribution `log_joints` is to give.
     """
 
-    def __init__(self, clauses: Clauses, insist: bool = False):
+    def __init__(self, clauses: Clauses, insist: bool = False, sets: sparse.csr_array | None = None):
         self._given, self._clauses = clauses, _with_short_clauses(clauses)
+        self._first_set = len(self._clauses)
+        if sets is not None:
+            self._clauses = _with_sets(self._clauses, sets)
         labels = self._clauses.components
         sizes = np.bincount(labels)
         self._at_once = min(machine.memory_bytes() / BYTES_PER_ENTRY, np.inf if insist else ENTRIES_AT_ONCE)
@@ -60,6 +66,15 @@ class Elimination:
             total += sums.log_partition
         return Sums(atoms[: self._given.atom_count], clauses[: len(self._given)], total)
 
+    def log_joints(self, weights: Floats | None = None) -> Iterator[Joints]:
+        """The joint distributions of the sets of narrow atoms, in no particular order."""
+        padded = self._padded(weights)
+        for atoms, clauses, tree in self._trees:
+            numbers, sets = np.flatnonzero(atoms), np.flatnonzero(clauses) - self._first_set
+            with self._naming(atoms):
+                for rows, members, logs in tree.log_joints(padded[clauses], sets >= 0):
+                    yield Joints(sets[rows], numbers[members], logs)
+
     def best(self, weights: Floats | None = None) -> Bools:
         """A most probable world of the narrow atoms, false elsewhere."""
         world = np.zeros(self._clauses.atom_count, dtype=bool)
@@ -68,18 +83,26 @@ class Elimination:
         return world[: self._given.atom_count]
 
     def _each(self, run: Callable[[BucketTree, Floats], T], weights: Floats | None) -> Iterator[tuple[Bools, Bools, T]]:
+        padded = self._padded(weights)
+        for atoms, clauses, tree in self._trees:
+            with self._naming(atoms):
+                yield atoms, clauses, run(tree, padded[clauses])
+
+    def _padded(self, weights: Floats | None) -> Floats:
         padded = self._clauses.weights.copy()
         if weights is not None:
             padded[: len(weights)] = weights
-        for atoms, clauses, tree in self._trees:
-            try:
-                yield atoms, clauses, run(tree, padded[clauses])
-            except ContradictionError as error:
-                labels = self._clauses.components
-                atom = np.flatnonzero(atoms)[error.atom]
-                raise ContradictionError(
-                    atom if atom < len(self.narrow) else np.argmax(labels == labels[atom])
-                ) from None
+        return padded
+
+    @contextmanager
+    def _naming(self, atoms: Bools) -> Iterator[None]:
+        """Restate a contradiction among these atoms in the given numbers."""
+        try:
+            yield
+        except ContradictionError as error:
+            labels = self._clauses.components
+            atom = np.flatnonzero(atoms)[error.atom]
+            raise ContradictionError(atom if atom < len(self.narrow) else np.argmax(labels == labels[atom])) from None
 
     @cached_property
     def _trees(self) -> list[tuple[Bools, Bools, BucketTree]]:
@@ -91,6 +114,14 @@ class Elimination:
             (atoms, atoms[self._clauses.first_atoms], BucketTree(self._clauses.part(atoms), self._order.part(atoms)))
             for atoms in chosen
         ]
+
+
+def _with_sets(clauses: Clauses, sets: sparse.csr_array) -> Clauses:
+    """A clause of weight 0 for each set, which makes its atoms share a table."""
+    count = sets.shape[0]
+    rows = sparse.csr_array((np.ones(sets.nnz, dtype=np.int8), sets.indices, sets.indptr), (count, clauses.atom_count))
+    weights, hard = np.append(clauses.weights, np.zeros(count)), np.append(clauses.hard, np.zeros(count, dtype=bool))
+    return Clauses(sparse.vstack([clauses.matrix, rows], format="csr"), weights, hard)
 
 
 def _with_short_clauses(clauses: Clauses) -> Clauses:

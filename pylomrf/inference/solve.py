@@ -134,10 +134,10 @@ def _explaining(network: Network) -> Iterator[None]:
     try:
         yield
     except ContradictionError as error:
-        raise contradiction(network, error.atom, _is_impossible) from None
+        raise contradiction(network, error.atom, is_impossible) from None
 
 
-def _is_impossible(clauses: Clauses) -> bool:
+def is_impossible(clauses: Clauses) -> bool:
     """Whether a modest effort proves that these hard clauses cannot all hold."""
     try:
         reduced = reduce(clauses).clauses

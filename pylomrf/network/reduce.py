@@ -46,7 +46,7 @@ def reduce(clauses: Clauses) -> Reduction:
     for _ in range(MAX_ROUNDS):
         current = done.clauses
         try:
-            images = _equivalences(current, _propagated(current) if slow else _units(current))
+            images = _equivalences(current, propagated(current) if slow else _units(current))
             survivors = images == 2 * np.arange(current.atom_count)
             if survivors.all():
                 break
@@ -72,8 +72,8 @@ def _units(clauses: Clauses) -> Ints:
     return clauses.literals[clauses.starts[:-1][clauses.hard & (clauses.lengths == 1)]]
 
 
-def _propagated(clauses: Clauses) -> Ints:
-    """All the literals that unit propagation forces."""
+def propagated(clauses: Clauses) -> Ints:
+    """All the literals that unit propagation forces, each after those that it follows from."""
     queue = _units(clauses).tolist()
     if not queue:
         return np.empty(0, dtype=int)
