@@ -9,6 +9,8 @@ from .errors import PylomrfWarning as PylomrfWarning
 from .errors import TooLargeError as TooLargeError
 from .errors import UnsatisfiableError as UnsatisfiableError
 from .evidence import Evidence as Evidence
+from .explaining.explain import explain as explain
+from .explaining.explanation import Explanation as Explanation
 from .formats.db import evidence_text as evidence_text
 from .grounding.grounder import Rewrites as Rewrites
 from .inference.results import Result as Result

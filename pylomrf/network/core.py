@@ -10,7 +10,7 @@ from scipy import sparse
 
 from pylomrf.arrays import Bools, Floats, Ints
 from pylomrf.errors import plural
-from pylomrf.logic.syntax import Sentence
+from pylomrf.logic.syntax import TRUE, Sentence
 from pylomrf.network.atoms import Atoms
 from pylomrf.network.clauses import Clauses
 
@@ -53,6 +53,20 @@ class Network:
         formulas = [formula if formula.hard else replace(formula, weight=weight) for formula, weight in pairs]
         weights = np.where(self.hard, 0.0, self.sources @ formula_weights)
         return replace(self, formulas=formulas, clauses=replace(self.clauses, weights=weights))
+
+    def given(self, literals: Ints) -> Network:
+        """The same network, in which these literals must hold."""
+        return self.requiring(np.arange(len(literals)), literals)
+
+    def requiring(self, owners: Ints, literals: Ints) -> Network:
+        """The same network with more hard clauses after its own: literals[i] stands in the one numbered owners[i]."""
+        count = int(owners.max(initial=-1)) + 1
+        more = Clauses.build(owners, literals, np.zeros(count), np.ones(count, dtype=bool), len(self.atoms))[0]
+        matrix = sparse.vstack([self.matrix, more.matrix], format="csr")
+        clauses = Clauses(matrix, np.append(self.weights, more.weights), np.append(self.hard, more.hard))
+        sources = sparse.block_diag([self.sources, sparse.csr_array(np.ones((len(more), 1)))], format="csr")
+        formulas = (*self.formulas, Sentence(TRUE, hard=True, note="what is assumed"))
+        return replace(self, clauses=clauses, formulas=formulas, sources=sources)
 
     def clause_text(self, clause: int) -> str:
         """A ground clause without its weight, negative literals first."""

@@ -1,0 +1,1 @@
+"""Why an atom has its answer."""
