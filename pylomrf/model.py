@@ -11,7 +11,7 @@ from pylomrf.errors import InputError, Source, plural, warn
 from pylomrf.evidence import Evidence
 from pylomrf.files import StrPath, write_text
 from pylomrf.formats import db, mln
-from pylomrf.grounding.assumptions import Predicates, assumptions
+from pylomrf.grounding.assumptions import Assumptions, Predicates, assumptions
 from pylomrf.grounding.database import Database, check_declared
 from pylomrf.grounding.grounder import Rewrites, ground
 from pylomrf.logic.builtins import with_custom
@@ -68,6 +68,12 @@ class Model:
         facts = self._checked(as_evidence(evidence))
         return Database(self.theory, self.sentences, facts, assumptions(self.theory, facts, query, cwa, owa))
 
+    def domains(self, evidence: EvidenceLike = None) -> dict[str, Sequence[str]]:
+        """The constants of each type, in natural order."""
+        facts = self._checked(as_evidence(evidence))
+        database = Database(self.theory, self.sentences, facts, Assumptions(frozenset(), frozenset()))
+        return {name: domain.names for name, domain in database.domains.items()}
+
     def ground(
         self,
         evidence: EvidenceLike = None,
@@ -81,11 +87,15 @@ class Model:
 
         `query`, `cwa` (closed-world) and `owa` (open-world) name predicates, as in `["Smokes/1"]`.
         """
+        return self.ground_from(self.database(evidence, query, cwa, owa), rewrites)
+
+    def ground_from(self, database: Database, rewrites: Rewrites = Rewrites()) -> Network:  # noqa: B008 (frozen)
+        """The second half of `ground`, for a caller that needs the database too."""
         for sentence in self._typed:
             if sentence.weight is None and not sentence.hard:
                 message = "this sentence needs a weight in front, or a full stop at the end to make it hard"
                 raise InputError(message, sentence.where)
-        return ground(self.sentences, self.database(evidence, query, cwa, owa), rewrites)
+        return ground(self.sentences, database, rewrites)
 
     def _checked(self, evidence: Evidence) -> Evidence:
         check_declared(evidence, self.theory)

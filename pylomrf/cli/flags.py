@@ -1,6 +1,7 @@
 """The groups of flags that verbs share, and what they ask for."""
 
 from argparse import Namespace
+from collections.abc import Callable
 from typing import Any
 
 from pylomrf.cli.parser import (
@@ -39,6 +40,10 @@ def add_model_flags(parser: Parser, required: bool = True) -> None:
         help="turn each negative clause into positive unit clauses; this changes the distribution",
     )
     add("-noNegatedUnit", "--eliminate-negated-unit", action="store_true", help="turn each soft `w !A` into `-w A`")
+    add_dynamic_flag(add)
+
+
+def add_dynamic_flag(add: Callable[..., object]) -> None:
     add(
         "-dynamic",
         "--dynamic-implementations",
@@ -47,6 +52,25 @@ def add_model_flags(parser: Parser, required: bool = True) -> None:
         default=[],
         metavar="FILES",
         help="Python files whose functions become built-in predicates and functions",
+    )
+
+
+def add_result_flags(parser: Parser) -> None:
+    add = parser.add_argument_group("the result").add_argument
+    add("-r", "--result", metavar="FILE", help="default: standard output")
+    add(
+        "--format",
+        type=keyword("lomrf", "csv", "json"),
+        default="lomrf",
+        metavar="lomrf|csv|json",
+        help="csv and json have a column for each argument, the value and the standard error",
+    )
+    add(
+        "-mapOutput",
+        "--map-output-type",
+        type=keyword("all", "positive"),
+        metavar="all|positive",
+        help="for MAP, list every query atom (the default) or the true ones",
     )
 
 
@@ -87,7 +111,7 @@ def add_engine_flags(parser: Parser) -> None:
         "--target-cost",
         type=non_negative_number,
         metavar="COST",
-        help="stop at this cost; default: 0.0001",
+        help="stop once the whole world costs no more; default: 0",
     )
     add(
         "-tabuLength",

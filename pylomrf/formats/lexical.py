@@ -30,6 +30,10 @@ def is_constant(text: str) -> bool:
     return re.fullmatch(CONSTANT, text) is not None
 
 
+def is_predicate(text: str) -> bool:
+    return re.fullmatch(PREDICATE, text) is not None
+
+
 def constant_advice(text: str) -> str:
     """Why some text is not a constant."""
     if re.fullmatch(NUMBER, text):

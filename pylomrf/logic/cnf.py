@@ -43,12 +43,15 @@ class WeightedClause(NamedTuple):
     share: float
 
 
-def weighted_clauses(sentence: Sentence, constants_of: ConstantsOf) -> list[WeightedClause]:
-    """The clauses of a typed sentence, with Exist spelt out. Hard clauses all have the share 1."""
+def weighted_clauses(sentence: Sentence, constants_of: ConstantsOf, subsumed: bool = False) -> list[WeightedClause]:
+    """The clauses of a typed sentence, with Exist spelt out. Hard clauses all have the share 1.
+
+    With `subsumed`, a hard clause stays even if it contains another, as in LoMRF.
+    """
     formula = checked_normal_form(sentence)
     clauses = _Expansion(sentence, constants_of, Names(free_variables(formula))).clauses(formula, {})
     if sentence.hard:
-        return [WeightedClause(clause, 1.0) for clause in without_subsumed(clauses)]
+        return [WeightedClause(clause, 1.0) for clause in (clauses if subsumed else without_subsumed(clauses))]
     longer = [clause for clause in clauses if len(clause) > 1]
     units = [clause[0] for clause in clauses if len(clause) == 1]
     share = 1 / max(len(longer) + bool(units), 1)

@@ -88,12 +88,19 @@ def coverage(rules: Sequence[Sentence], theory: Theory) -> Iterator[Formula]:
     if any(isinstance(term, Function) for head in heads for term in head.args):
         shapes = [shape for head in heads if (shape := _shape(head, theory)) != head]
     else:
-        types = theory.predicates[heads[0].signature]
-        shapes = [Atom(heads[0].name, tuple(Variable(f"x{i}", name) for i, name in enumerate(types)))]
+        names, types = Names(), theory.predicates[heads[0].signature]
+        likes = (t if isinstance(t, Variable) else Variable("x", k) for t, k in zip(heads[0].args, types, strict=True))
+        shapes = [Atom(heads[0].name, tuple(map(names.fresh, likes)))]
     for shape in {_canonical(shape): shape for shape in shapes}.values():
         if not any(_covers(head, shape) for head in heads):
             matching = (head for head in heads if _may_overlap(shape.args, head.args, theory))
             yield Implies(shape, junction(Or, (_body_for(shape, Rule(head, And(())), theory) for head in matching)))
+
+
+def derivations(atom: Atom, rules: Iterable[Sentence], theory: Theory) -> Formula:
+    """The condition, in the atom's own terms, under which one of its predicate's rules gives it."""
+    fitting = (rule for rule in map(_rule, rules) if _may_overlap(atom.args, rule.head.args, theory))
+    return junction(Or, (_body_for(atom, rule, theory) for rule in fitting))
 
 
 def _rule(sentence: Sentence) -> Rule:

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 
 from pylomrf.logic.syntax import (
     FALSE,
+    IS,
     TRUE,
     And,
     Arrow,
     Atom,
+    Constant,
     Exist,
     Forall,
     Formula,
@@ -92,6 +94,40 @@ def substitute(formula: Formula, binding: Binding, names: Names) -> Formula:
         renamed = {variable: names.fresh(variable) for variable in formula.variables}
         return type(formula)(tuple(renamed.values()), substitute(formula.body, {**binding, **renamed}, names))
     return map_children(formula, lambda child: substitute(child, binding, names))
+
+
+def instance(formula: Formula, binding: Binding) -> Formula:
+    """Replace free variables by terms."""
+    taken = [*free_variables(formula), *variables_in(binding.values())]
+    return substitute(formula, binding, Names(taken))
+
+
+def folded(formula: Formula) -> Formula:
+    """The formula once TRUE, FALSE and equalities between constants have had their effect."""
+    match formula := map_children(formula, folded):
+        case Atom(name, (Constant() as left, Constant() as right)) if name in ("=", "!=", IS):
+            return TRUE if (left == right) != (name == "!=") else FALSE
+        case Junction(parts):
+            return junction(type(formula), parts)
+        case Not(part) | Implies(part, Or(())) | Iff(part, Or(())) | Iff(Or(()), part):
+            return FALSE if part == TRUE else TRUE if part == FALSE else negate_literal(part)
+        case Implies(Or(()), _) | Implies(_, And(())):
+            return TRUE
+        case Implies(And(()), part) | Iff(And(()), part) | Iff(part, And(())):
+            return part
+        case Quantified(variables, body):
+            return quantified(type(formula), variables, body)
+    return formula
+
+
+def is_one_clause(formula: Formula) -> bool:
+    """Whether a formula in normal form is a single clause over any domains."""
+    return is_literal(formula) or (isinstance(formula, Or | Exist) and all(map(is_one_clause, children(formula))))
+
+
+def is_conjunction(formula: Formula) -> bool:
+    """Whether a formula in normal form is a conjunction of literals."""
+    return isinstance(formula, And) and all(map(is_literal, formula.parts))
 
 
 def all_variables(formula: Formula) -> list[Variable]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pylomrf.errors import InputError
 from pylomrf.logic.builtins import ALIASES
-from pylomrf.logic.rewrite import map_children
+from pylomrf.logic.rewrite import map_children, substitute_atom
 from pylomrf.logic.syntax import (
     Application,
     Atom,
@@ -20,6 +20,8 @@ from pylomrf.logic.syntax import (
     Variable,
     atoms_in,
     children,
+    free_variables,
+    variables_in,
 )
 from pylomrf.logic.theory import Theory, undeclared
 
@@ -36,6 +38,27 @@ def typed(sentence: Sentence, theory: Theory) -> Sentence:
     if formula.right.signature not in theory.predicates:
         raise InputError("the head of a rule must be a declared predicate", sentence.where)
     return replace(sentence, content=Rule(formula.right, formula.left))
+
+
+def typed_with_marks(sentence: Sentence, theory: Theory) -> Sentence:
+    """As `typed`, but a variable that has a + anywhere has it everywhere."""
+    plain = typed(sentence, theory)
+    marked = {v.name for atom in atoms_in(sentence.formula) for v in variables_in(atom.args) if v.per_constant}
+    binding = {v: v._replace(per_constant=True) for v in free_variables(plain.formula) if v.name in marked}
+
+    def mark(formula: Formula) -> Formula:
+        if isinstance(formula, Quantified):
+            return type(formula)(tuple(binding.get(v, v) for v in formula.variables), mark(formula.body))
+        return substitute_atom(formula, binding) if isinstance(formula, Atom) else map_children(formula, mark)
+
+    if isinstance(plain.content, Rule):
+        return replace(plain, content=Rule(substitute_atom(plain.content.head, binding), mark(plain.content.body)))
+    return replace(plain, content=mark(plain.content))
+
+
+def placed_variables(formula: Formula, theory: Theory) -> set[str]:
+    """The names of the free variables that stand somewhere with a type, and not only in built-ins."""
+    return {name for name, type_name, _ in _free_uses(formula, theory) if type_name}
 
 
 def constants_in(sentences: Iterable[Sentence], theory: Theory) -> Iterator[tuple[str, str]]:

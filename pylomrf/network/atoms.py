@@ -97,6 +97,37 @@ class Atoms:
         return self.spans[block.signature][row]
 
 
+class ListedAtoms(Atoms):
+    """Atoms known only by their names: those of a network file, or of a theory in another dialect."""
+
+    def __init__(self, names: Sequence[str], auxiliary_count: int = 0):
+        super().__init__([], auxiliary_count)
+        self.named_count, self._names = len(names), np.array(names, dtype=object)
+
+    def names(self, atoms: Ints) -> list[str]:
+        names, named = np.array(super().names(atoms), dtype=object), atoms < self.named_count
+        names[named] = self._names[atoms[named]]
+        return names.tolist()
+
+    def mentions(self) -> tuple[Ints, Ints]:
+        numbers: dict[str, int] = {}
+        pairs = [
+            (numbers.setdefault(constant, len(numbers)), atom)
+            for atom, name in enumerate(self._names.tolist())
+            for constant in split_atom(name)[1]
+        ]
+        constants, atoms = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+        return constants, atoms
+
+    def index(self, atom: str) -> int:
+        name, arguments = split_atom(atom)
+        return self._numbers[f"{name}({','.join(arguments)})"]
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self._names.tolist())}
+
+
 def split_atom(text: str) -> tuple[str, list[str]]:
     """The predicate and the arguments in the text of a ground atom."""
     name, _, rest = text.partition("(")
