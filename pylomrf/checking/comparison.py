@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import chain, compress, islice
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -87,6 +89,8 @@ class Comparison:
         faults = []
         if self.costs:
             faults += self.costs.faults(self.tolerance)
+        elif self.beyond and self.binary:
+            faults.append(f"the two worlds are not the same in {plural(self.beyond, 'atom')}")
         elif self.beyond:
             faults.append(f"the largest difference, {self.largest:.4g}, is beyond the tolerance of {self.tolerance:g}")
         if (unmatched := len(self.only_in_first) + len(self.only_in_second)) and not self.atoms:
@@ -204,12 +208,13 @@ def compare(
     places = np.full((2, len(atoms)), -1)
     places[0, : len(partners)], places[1] = np.arange(len(partners)), [*partners.tolist(), *second_rows.values()]
 
-    lacking, notes = places < 0, []
+    lacking = places < 0
+    notes = _spelling_notes(list(compress(atoms, lacking[1].tolist())), second_rows)
     for side, letter in enumerate("AB"):
         true_only = _lists_true_atoms_alone(sides[side], sides[1 - side])
         if lacking[side].any() and (true_only or missing == "zero"):
             reason = "lists true atoms alone" if true_only else "lacks some atoms"
-            notes.append(f"{letter} {reason}; the other {int(lacking[side].sum()):,} count as 0.")
+            notes.append(f"{letter} {reason}, so 0 is taken for {plural(int(lacking[side].sum()), 'atom')}.")
             lacking[side] = False
     if sides[0].binary != sides[1].binary and sides[0].atoms and sides[1].atoms:
         notes.append(f"{'A' if sides[0].binary else 'B'} is a MAP result, but the other holds probabilities.")
@@ -265,6 +270,18 @@ def _respelt(atoms: Sequence[str], others: Collection[str]) -> Sequence[str]:
     own = set(atoms)
     spare = {other.replace('"', ""): other for other in others if other not in own}
     return [atom if atom in others else spare.pop(atom.replace('"', ""), atom) for atom in atoms]
+
+
+def _spelling_notes(only_in_first: Collection[str], only_in_second: Collection[str]) -> list[str]:
+    def bare(atom: str) -> str:
+        return re.sub(r"[^\w,(-]|_", "", unicodedata.normalize("NFKC", atom).casefold())
+
+    others = {bare(atom): atom for atom in only_in_second} if only_in_first else {}
+    pairs = ((atom, others[key]) for atom in only_in_first if others and (key := bare(atom)) in others)
+    return [
+        f"{atom} in A and {other} in B are spelt differently, so they are not compared."
+        for atom, other in islice(pairs, 1)
+    ]
 
 
 def _name(answers: Answers, otherwise: str) -> str:

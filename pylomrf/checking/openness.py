@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from pylomrf.checking.survey import Slip, Survey
 from pylomrf.checking.timelines import LINK_NAMES, Timelines
 from pylomrf.grounding.database import State
-from pylomrf.logic.syntax import Atom, Rule, Signature
+from pylomrf.logic.syntax import Atom, Iff, Rule, Signature
 
 
 def open_inputs(survey: Survey, timelines: Timelines) -> dict[Signature, Slip]:
     """Predicates that the theory takes as given, but that are open because the evidence has no fact for them."""
-    db, first_uses, in_rules, with_prior = survey.db, dict[Signature, Atom](), set(), set()
+    db, first_uses = survey.db, dict[Signature, Atom]()
+    in_rules, with_prior, inferred = set(), set(), set()
     for _, reading in survey.written():
         for atom in reading.atoms:
             first_uses.setdefault(atom.signature, atom)
@@ -18,16 +19,18 @@ def open_inputs(survey: Survey, timelines: Timelines) -> dict[Signature, Slip]:
             in_rules |= {atom.signature for atom in reading.conditions}
         elif len(reading.atoms) == 1 and not reading.sentence.hard:
             with_prior.add(reading.atoms[0].signature)
+        if reading.conditions or isinstance(reading.sentence.formula, Iff):
+            inferred |= {atom.signature for atom in reading.conclusion}
     slips = {}
     for signature in sorted(db.assumptions.open_by_default & first_uses.keys() - with_prior):
         # Bare clauses have no direction, so there only a name tells an input from a hidden predicate.
         named = signature.name.startswith(("Happens", *LINK_NAMES)) or "event" in db.theory.predicates[signature]
-        inferred = signature in survey.rules or signature in survey.implying
-        if signature in survey.concluding and (inferred or not named):
+        if signature in survey.rules or (signature in inferred and not named):
             continue
+        only_read = signature not in survey.concluding and (signature in in_rules or bool(timelines.fluents))
         slips[signature] = Slip(
             "open-by-default",
-            named or signature in in_rules or signature in timelines.effects,
+            named or only_read,
             f"{signature} has no facts, so its atoms are unknown instead of false",
             f"Give -cwa {signature} to make them false, or -owa {signature} if unknown is meant.",
             first_uses[signature].where,

@@ -70,7 +70,7 @@ def _draw(axis: Axes, values: Floats, colour: str, label: str, size: float) -> N
 
 def _name_atoms(axis: Axes, atoms: list[str]) -> None:
     def name(place: float, _: int) -> str:
-        return _shortened(atoms[int(place)], 30) if 0 <= place < len(atoms) else ""
+        return _shortened(atoms[int(place)], 36) if 0 <= place < len(atoms) else ""
 
     axis.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
     axis.xaxis.set_major_formatter(FuncFormatter(name))

@@ -22,9 +22,10 @@ class Finder:
     def __init__(self, survey: Survey, thorough: bool):
         self._survey, self._thorough, self._timelines = survey, thorough, Timelines(survey)
         self._open_inputs = openness.open_inputs(survey, self._timelines)
+        self._empty_queries = list(openness.empty_queries(survey))
 
     def before_grounding(self) -> Iterator[Slip]:
-        yield from openness.empty_queries(self._survey)
+        yield from self._empty_queries
         yield from self._open_inputs.values()
         yield from openness.closed_heads(self._survey, self._timelines)
         yield from spelling_slips(self._survey, self._timelines.steps, self._thorough)
@@ -34,7 +35,7 @@ class Finder:
         loose = Loose(self._survey.db, network)
         yield from Heads(self._survey, self._timelines, loose).slips(self._open_inputs, self._thorough)
         yield from self._timelines.missing_states(loose)
-        if self._thorough:
+        if self._thorough and not self._empty_queries:  # else every formula would be listed, for that one cause
             from pylomrf.checking.unused import Unused
 
             yield from Unused(self._survey).slips(network)

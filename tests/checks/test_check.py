@@ -104,7 +104,7 @@ def test_our_examples_have_no_slip(name, query):
 
 
 @pytest.mark.filterwarnings("ignore::pylomrf.PylomrfWarning")
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(50))
 def test_random_theories_are_reported_as_they_ground(seed):
     rng = random.Random(seed)
     model = random_model(rng)

@@ -62,6 +62,11 @@ def test_missing_atoms(run):
     assert run("compare a b --missing ignore", b="P(Z) 0.5")[0] == 1
 
 
+def test_another_spelling_is_pointed_out(run):
+    status, out, _ = run("compare a b", a="P(A) 0.5\nsmokes(anna) 0.1", b="P(A) 0.5\nSmokes(Anna) 0.1")
+    assert status == 1 and "smokes(anna) in A and Smokes(Anna) in B are spelt differently" in out
+
+
 def test_an_empty_file_agrees_only_with_a_world_that_has_nothing_true(run):
     assert run("compare a b", a="", b="P(A) 0.001")[0] == 1
     assert run("compare a b", b="P(A) 0")[0] == 0

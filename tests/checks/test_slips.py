@@ -79,6 +79,13 @@ def test_event_predicate_in_bare_clauses():
     theory = "time = {0,1}\nHappens(event, time)\nOn(time)\n1 !Happens(Press, t) v On(t)"
     assert only_likely(theory, "", "On").kind == "open-by-default"
     assert slips(theory + "\n-2 Happens(e, t)", "", "On") == []
+    (unnamed,) = slips(theory.replace("Happens", "Near").replace("event", "thing"), "", "On")
+    assert (unnamed.kind, unnamed.likely) == ("open-by-default", False)
+
+
+def test_any_input_of_a_temporal_theory():
+    theory = THEORY.replace("!HoldsAt(f, 0).", "Start(time)\nStart(t) => !HoldsAt(f, t).")
+    assert only_likely(theory).problem.startswith("Start/1 has no facts")
 
 
 def test_a_hidden_cause_is_only_a_possible_slip():
@@ -244,7 +251,7 @@ def test_query_without_atoms():
 @pytest.mark.parametrize(
     ("addition", "cause"),
     [
-        ("Owns(pet)\n1 Owns(p) v HoldsAt(f, t)", "the type pet has no constants"),
+        ("Owns(pet)\n1 Owns(p) <=> HoldsAt(f, t)", "the type pet has no constants"),
         ("event leave(room)\n1 Happens(leave(r), t) => !HoldsAt(lit(r), t)", "the function leave has no mappings"),
         ("1 Happens(e, t) => Happens(e, t++)", "all its predicates are closed"),
         ("Noisy(time)\n1 Happens(e, t) <=> Noisy(t)", "no chain of formulas links it to the query"),
