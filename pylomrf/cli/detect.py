@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pylomrf.cli import console, sensing_flags
 from pylomrf.cli.parser import Parser, keyword, paths, positive_integer, whole_number
+from pylomrf.figures import save_figure
 from pylomrf.model import Model
 from pylomrf.sensing.detection import detect
 
@@ -36,7 +37,7 @@ def run(arguments: Sequence[str]) -> None:
     sensing_flags.check_outputs([options.output, options.save_calibration], options.plot, inputs)
     background = model.read_evidence(*options.evidence)
     series = sensing_flags.load_series(options.series, options, saved)
-    calibration = saved or sensing_flags.calibration(series, options)
+    calibration = saved or sensing_flags.calibration(series, options, model=model)
     engine = {name: getattr(options, name) for name in ("engine", "seed", "samples")}
     detection = detect(model, series, calibration, background, **engine)
     console.emit(detection.text(), options.output)
@@ -45,5 +46,5 @@ def run(arguments: Sequence[str]) -> None:
     if options.plot:
         from pylomrf.sensing import plots
 
-        plots.save_figure(plots.plot_detection(detection), options.plot)
+        save_figure(plots.plot_detection(detection), options.plot)
     console.say(f"{detection.events.summary()}\n{detection.result.summary()}")

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from pylomrf.cli import console, sensing_flags
 from pylomrf.cli.parser import Parser, number, whole_number
+from pylomrf.figures import save_figure
 from pylomrf.formats.tables import safe_cell
 from pylomrf.sensing.evaluation import evaluate
 from pylomrf.sensing.scores import DEFAULT_THRESHOLD, SCORE_NAMES, Episode
@@ -56,7 +57,7 @@ def run(arguments: Sequence[str]) -> None:
     if options.plot:
         from pylomrf.sensing import plots
 
-        plots.save_figure(plots.plot_f1({options.fluent or "All fluents": [evaluation]}), options.plot)
+        save_figure(plots.plot_f1({options.fluent or "All fluents": [evaluation]}), options.plot)
 
 
 def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

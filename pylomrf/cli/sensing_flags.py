@@ -1,27 +1,32 @@
 """The flags of the verbs that read sensor series, and what they ask for."""
 
-from argparse import Namespace
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pylomrf.cli import console
-from pylomrf.cli.parser import Parser, keyword, non_negative_number, positive_integer, positive_number, whole_number
+from pylomrf.cli.parser import Parser, keyword, non_negative_number, positive_integer, whole_number
 from pylomrf.errors import InputError
+from pylomrf.figures import picture_format
 from pylomrf.files import check_output
 from pylomrf.model import Model
+from pylomrf.sensing import stamps
 from pylomrf.sensing.calibration import DEFAULT_LOCATION, Calibration, calibrate
 from pylomrf.sensing.detection import calibration_file
+from pylomrf.sensing.events import types_in
 from pylomrf.sensing.series import Layout, Series, read_series
 
-SETTINGS = ("location", "step", "window", "segments", "alphabet", "levels")
-UNITS = {"ms": 0.001, "min": 60, "s": 1, "h": 3600, "d": 86_400}
+SETTINGS = ("location", "step", "max_gap", "window", "segments", "alphabet", "levels")
 
 
-def duration(text: str) -> float:
-    unit = next((unit for unit in UNITS if text.endswith(unit)), "")
-    return positive_number(text.removesuffix(unit)) * UNITS.get(unit, 1)
+def duration(text: str) -> str:
+    try:
+        stamps.duration(text)
+    except InputError as error:
+        raise ArgumentTypeError(error.message) from None
+    return text
 
 
 def floor(text: str) -> tuple[str, float]:
@@ -37,6 +42,8 @@ def add_table_flags(parser: Parser) -> None:
     lists: dict[str, Any] = {"action": "append", "default": [], "metavar": "COLUMNS"}
     add("--keys", **lists, help="in long format, the columns that say which sensor a row is from")
     add("--ignore", **lists, help="columns to leave out, separated by commas")
+    add("--missing", action="append", default=[], metavar="CELL", help="a code for no reading, such as ERR or -127")
+    add("--timezone", metavar="ZONE", help="of local times that cross a clock change, such as Europe/Berlin")
     add("--step", type=duration, metavar="TIME", help="between time points, such as 30s, 5min or 1h")
 
 
@@ -50,6 +57,7 @@ def add_shape_flags(parser: Parser) -> None:
         help="what a column measures, and where; default: the type follows the column's name",
     )
     add("--location", metavar="NAME", help=f"of the other columns; default: {DEFAULT_LOCATION}")
+    add("--max-gap", type=duration, metavar="TIME", help="bridge readings this far apart; default: one interval")
     add("--window", type=positive_integer, metavar="N", help="time points in a pattern; default: 20")
     add("--segments", type=positive_integer, metavar="N", help="letters in a window's SAX word; default: 10")
     add("--alphabet", type=positive_integer, metavar="N", help="size of the SAX alphabet; default: 10")
@@ -75,7 +83,15 @@ def layout(options: Namespace) -> Layout:
         return tuple(name.strip() for text in lists for name in text.split(",") if name.strip())
 
     decimal = {"point": ".", "comma": ","}.get(options.decimal)
-    return Layout(options.time, options.date_order, decimal, names(options.keys), names(options.ignore))
+    return Layout(
+        options.time,
+        options.date_order,
+        decimal,
+        names(options.keys),
+        names(options.ignore),
+        tuple(options.missing),
+        options.timezone,
+    )
 
 
 def load_series(path: str, options: Namespace, saved: Calibration | None = None) -> Series:
@@ -99,7 +115,9 @@ def saved_calibration(options: Namespace, model: Model | None) -> Calibration | 
     return saved
 
 
-def calibration(series: Series, options: Namespace, exclude: Sequence[str] = ()) -> Calibration:
+def calibration(
+    series: Series, options: Namespace, exclude: Sequence[str] = (), model: Model | None = None
+) -> Calibration:
     sensors = {}
     for text in options.sensor:
         column, equals, role = text.rpartition("=")
@@ -111,7 +129,9 @@ def calibration(series: Series, options: Namespace, exclude: Sequence[str] = ())
         floors = dict.fromkeys(series.columns, floors.pop("")) | floors
     given = {name: getattr(options, name) for name in SETTINGS}
     settings = {name: value for name, value in given.items() if value is not None}
-    return calibrate(series, sensors=sensors, floor=floors, exclude=exclude, **settings)
+    return calibrate(
+        series, sensors=sensors, floor=floors, exclude=exclude, types=types_in(model) if model else (), **settings
+    )
 
 
 def check_outputs(outputs: Sequence[str | None], plot: str | None, inputs: Sequence[str | None]) -> None:
@@ -121,6 +141,4 @@ def check_outputs(outputs: Sequence[str | None], plot: str | None, inputs: Seque
     for path in named:
         check_output(path, filter(None, inputs))
     if plot:
-        from pylomrf.sensing.plots import picture_format
-
         picture_format(plot)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pylomrf.cli import console, sensing_flags
 from pylomrf.cli.parser import Parser, paths
+from pylomrf.figures import save_figure
 from pylomrf.model import Model
 from pylomrf.sensing.detection import check_sensors
 from pylomrf.sensing.events import extract
@@ -37,7 +38,7 @@ def run(arguments: Sequence[str]) -> None:
     inputs = [options.series, options.calibration, *options.evidence, *(model.theory.files if model else ())]
     sensing_flags.check_outputs([options.output, options.times, options.save_calibration], options.plot, inputs)
     series = sensing_flags.load_series(options.series, options, saved)
-    events = extract(series, saved or sensing_flags.calibration(series, options))
+    events = extract(series, saved or sensing_flags.calibration(series, options, model=model))
     if model:
         check_sensors(model, events)
     if options.onsets:
@@ -52,5 +53,5 @@ def run(arguments: Sequence[str]) -> None:
     if options.plot:
         from pylomrf.sensing import plots
 
-        plots.save_figure(plots.plot_shapeoids(events), options.plot)
+        save_figure(plots.plot_shapeoids(events), options.plot)
     console.say(events.summary())

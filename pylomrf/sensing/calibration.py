@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import math
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -18,22 +17,15 @@ from pylomrf.errors import InputError
 from pylomrf.files import StrPath, read_source, write_text
 from pylomrf.formats.lexical import constant_advice, is_constant
 from pylomrf.sensing.levels import MAX_LEVELS, cut_points, level_words
+from pylomrf.sensing.naming import ALWAYS_NUMERICAL, Role, sensor_roles
 from pylomrf.sensing.series import Layout, Series, as_series
 from pylomrf.sensing.shapeoids import BINARY_SHAPES, NUMERICAL_SHAPES, Pattern, Shape, noise_floor
 from pylomrf.sensing.trends import Trend
 
 FORMAT, VERSION = "pylomrf-calibration", 1
 DEFAULT_LOCATION = "LocationA"
-TYPE_SPELLINGS = {
-    "Temp": "temp|temperature",
-    "Humidity": "humidity|hum|rh|relativehumidity|relhumidity",
-    "Pressure": "pressure|airpressure",
-    "AirQuality": "airquality|iaq",
-    "Mic": "mic|microphone|sound|noise",
-    "CO2": "co2",
-}
-
-_ROLE = re.compile(r"([^@:]*)(?:@([^:]+))?(?::(binary|numerical))?")
+MAX_TIME_POINTS = 20_000_000
+LATENESS = 1.25  # a reading is overdue after so many of its sensor's intervals
 
 
 @dataclass(frozen=True)
@@ -132,17 +124,20 @@ def calibrate(
     *,
     sensors: Mapping[str, str] | None = None,
     location: str = DEFAULT_LOCATION,
-    step: float | None = None,
+    step: float | str | None = None,
+    max_gap: float | str | None = None,
     window: int = Pattern.window,
     segments: int | None = None,
     alphabet: int = Pattern.alphabet,
     floor: float | Mapping[str, float] | None = None,
     levels: int = 0,
     exclude: Iterable[str] = (),
+    types: Iterable[str] = (),
 ) -> Calibration:
     """Estimate the time step and each sensor's kind and noise floor.
 
-    `sensors` maps a column to `TYPE[@LOCATION][:binary|:numerical]`; other columns take their type from their name.
+    `sensors` maps a column to `TYPE[@LOCATION][:binary|:numerical]`; other columns are described by their name,
+    with the type spelt as in `types` if it is there. `step` and `max_gap` are numbers, or texts such as "5min".
     `floor` is in the sensors' units: one for all, or one for each column named. `exclude` names columns to leave out.
     `levels` is the number of cut points for level events, which are set at each numerical sensor's quantiles.
     """
@@ -152,15 +147,23 @@ def calibrate(
     pattern = Pattern(window, min(Pattern.segments, window) if segments is None else segments, alphabet)
     excluded = {series.name(name) for name in exclude}
     columns = {name: values for name, values in series.columns.items() if name not in excluded}
-    roles = _roles(list(columns), {series.name(name): role for name, role in (sensors or {}).items()}, location)
+    described = {series.name(name): role for name, role in (sensors or {}).items()}
+    roles = sensor_roles(list(columns), described, location, {kind.casefold(): kind for kind in types})
     given = floor if isinstance(floor, Mapping) else {} if floor is None else dict.fromkeys(columns, floor)
     floors = {series.name(name): value for name, value in given.items()}
-    if not all(0 <= value < math.inf for value in floors.values()) or not (step is None or 0 < step < math.inf):
-        raise InputError("the step must be positive, and a noise floor must not be negative")
+    if not all(0 <= value < math.inf for value in floors.values()):
+        raise InputError("a noise floor must not be negative")
 
-    binary = {name: roles[name][2] == "binary" if roles[name][2] else _two_valued(columns[name]) for name in columns}
-    intervals = {name: _interval(series.times, values, binary[name]) for name, values in columns.items()}
-    step = step or min(filter(None, intervals.values()), default=None) or _usual_gap(series.times) or 1.0
+    binary = {name: _is_binary(values, roles[name]) for name, values in columns.items()}
+    reported = {name: series.times[np.isfinite(values)] for name, values in columns.items()}
+    regular = [name for name in columns if not (binary[name] and _changes_only(series.times, columns[name]))]
+    if step is None:
+        step = min(filter(None, (_usual_gap(reported[name]) for name in regular)), default=None)
+        step = step or min(_gaps(series.times).tolist(), default=1.0)
+    step = series.duration(step)
+    intervals: dict[str, float | None] = dict.fromkeys(columns)
+    for name in regular:
+        intervals[name] = _interval(reported[name]) if max_gap is None else series.duration(max_gap) / LATENESS
     found = []
     for name, values in columns.items():
         if binary[name]:
@@ -169,11 +172,8 @@ def calibrate(
         elif (level := floors.get(name, -1)) < 0:
             level = noise_floor(on_grid(series, values, series.times[0], step, intervals[name]), pattern)
         cuts = cut_points(values, levels) if not binary[name] else (level,) * bool(levels)
-        found.append(Sensor(name, roles[name][0], roles[name][1], binary[name], level, intervals[name], cuts))
+        found.append(Sensor(name, roles[name].type, roles[name].location, binary[name], level, intervals[name], cuts))
     return Calibration(step, tuple(found), pattern, replace(series.layout, usual=None), series.dated)
-
-
-MAX_TIME_POINTS = 20_000_000
 
 
 def time_points(times: Floats, start: float, step: float) -> Any:
@@ -201,17 +201,8 @@ def on_grid(
     if not latest:
         values = np.bincount(points, values)[points] / np.bincount(points)[points]
     age = start + step * np.arange(length) - times[last]
-    patience = math.inf if interval is None else 1.25 * max(interval, step) - step / 2
+    patience = math.inf if interval is None else LATENESS * max(interval, step) - step / 2
     return np.where((last >= 0) & (age < patience), values[last], np.nan)
-
-
-def type_name(column: str) -> str:
-    """A column's name as part of an event's: letters and digits only, without its unit."""
-    bare = re.split(r"[,(\[]|__", column)[0] if re.match(r"\W*\w", column) and column[0] not in ",([" else column
-    plain = unicodedata.normalize("NFKD", bare).encode("ascii", "ignore").decode()
-    name = "".join(word[0].upper() + word[1:] for word in re.findall(r"[A-Za-z0-9]+", plain))[:60]
-    usual = (kind for kind, spellings in TYPE_SPELLINGS.items() if re.fullmatch(f"(?:{spellings})[cf]?", name.lower()))
-    return next(usual, name if name[:1].isalpha() else f"Sensor{name}")
 
 
 def _sensor(fields: Mapping[str, Any]) -> Sensor:
@@ -223,45 +214,47 @@ def _frozen(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
 
 
-def _roles(columns: list[str], given: Mapping[str, str], location: str) -> dict[str, tuple[str, str, str | None]]:
-    """Each column's type, location and stated kind. No two share both type and location."""
-    roles: dict[str, tuple[str, str, str | None]] = {}
-    owners: dict[tuple[str, str], str] = {}
-    for column in sorted(columns, key=lambda name: (name not in given, name)):
-        match = _ROLE.fullmatch(given.get(column, ""))
-        if not match or not re.fullmatch(r"([A-Za-z][A-Za-z0-9]*)?", match[1]):
-            wanted = "TYPE[@LOCATION][:binary|:numerical], where the type is a letter and then letters and digits"
-            raise InputError(f"{given[column]!r} does not describe a sensor; write {wanted}")
-        kind = base = match[1][:1].upper() + match[1][1:] or type_name(column)
-        if not is_constant(place := match[2] or location):
-            raise InputError(f"the location {constant_advice(place)}")
-        count = 1
-        while other := owners.get((kind, place)):
-            if match[1]:
-                raise InputError(f"{other} and {column} are both {kind}@{place}; give each its own location")
-            count += 1
-            kind = f"{base}{count}"
-        owners[kind, place], roles[column] = column, (kind, place, match[3])
-    return roles
+def _is_binary(values: Floats, role: Role) -> bool:
+    """Off and on, as 0/1, 0/3.3, -1/1 or 1/2, or any two levels far apart that keep alternating."""
+    if role.kind or role.type in ALWAYS_NUMERICAL:
+        return role.kind == "binary"
+    known = values[np.isfinite(values)]
+    low, high = known.min(), known.max()
+    if ((known > low) & (known < high)).any():
+        return False
+    alternating = high - low >= max(abs(low), abs(high)) / 2 and np.count_nonzero(np.diff(known)) >= 4
+    return bool(low == 0 or (low, high) in ((-1, 1), (1, 1), (1, 2)) or alternating)
 
 
-def _two_valued(values: Floats) -> bool:
-    """Off and on, as 0/1, 0/255, -1/1 or 1/2; a thermometer that shows only 20 and 21 is still numerical."""
-    low, high = np.nanmin(values), np.nanmax(values)
-    return bool(low in (-1, 0, 1) and high % 1 == 0 and not ((values > low) & (values < high)).any())
-
-
-def _interval(times: Floats, values: Floats, binary: bool) -> float | None:
+def _changes_only(times: Floats, values: Floats) -> bool:
+    """Whether a binary sensor reports when it switches, and not at set times."""
     known = np.isfinite(values)
-    if binary and known.sum() < len(values) / 2 and np.count_nonzero(np.diff(values[known])) >= 0.8 * (known.sum() - 1):
-        return None
-    return _usual_gap(times[known]) or (None if binary else 0.0)
+    unscheduled = known.sum() < len(values) / 2 or not _steady(_gaps(times[known]))
+    return bool(unscheduled and np.count_nonzero(np.diff(values[known])) >= 0.8 * (known.sum() - 1))
+
+
+def _interval(times: Floats) -> float:
+    """How long a sensor usually stays silent. One without a schedule is allowed nearly its longest silence."""
+    gaps, usual = _gaps(times), _usual_gap(times)
+    return usual if _steady(gaps) else float(f"{min(np.quantile(gaps, 0.99), 10 * usual):.3g}")
+
+
+def _gaps(times: Floats) -> Floats:
+    gaps = np.diff(times)
+    return gaps[gaps > 0]
+
+
+def _on_schedule(gaps: Floats) -> Floats:
+    middle = np.quantile(gaps, 0.5, method="lower")
+    return gaps[np.abs(gaps - middle) <= middle / 2]
+
+
+def _steady(gaps: Floats) -> bool:
+    return not len(gaps) or len(_on_schedule(gaps)) >= 0.7 * len(gaps)
 
 
 def _usual_gap(times: Floats) -> float:
-    gaps = np.diff(times)
-    if not len(gaps := gaps[gaps > 0]):
+    if not len(gaps := _gaps(times)):
         return 0.0
-    middle = np.quantile(gaps, 0.5, method="lower")
-    mean = gaps[np.abs(gaps - middle) <= middle / 2].mean()  # jitter cancels out in the mean
+    mean = _on_schedule(gaps).mean()  # jitter cancels out in the mean
     return float(f"{mean:.2g}" if abs(float(f"{mean:.2g}") / mean - 1) < 1e-3 else f"{mean:.6g}")

@@ -20,7 +20,7 @@ from pylomrf.inference.results import Result
 from pylomrf.inference.solve import marginals
 from pylomrf.model import Model
 from pylomrf.sensing.calibration import Calibration, calibration_path
-from pylomrf.sensing.events import HAPPENS, HOLDS_AT, Events, events_in, extract
+from pylomrf.sensing.events import HAPPENS, HOLDS_AT, Events, events_in, extract, types_in
 from pylomrf.sensing.levels import LEVEL_WORD
 from pylomrf.sensing.trends import TREND_WORD
 
@@ -60,7 +60,12 @@ def detect(
     `background` is further evidence, such as where the sensors are. `engine` goes to `marginals`.
     """
     model = model if isinstance(model, Model) else Model.load(model)
-    events = data if isinstance(data, Events) else extract(data, calibration or saved_calibration(model))
+    if isinstance(data, Events):
+        events = data
+    elif calibration := calibration or saved_calibration(model):
+        events = extract(data, calibration)
+    else:
+        events = extract(data, types=types_in(model))
     evidence = events.evidence(model, background, lean=True)
     check_sensors(model, events)
     result = marginals(model.ground(evidence, query=[str(HOLDS_AT)], cwa=[str(HAPPENS)]), **engine)
@@ -88,7 +93,7 @@ def saved_calibration(model: Model) -> Calibration | None:
 def check_sensors(model: Model, events: Events) -> None:
     """Object when the rules speak of sensor types that no column has."""
     used = sorted(filter(None, events_in(model)))
-    wanted = {kind for _, kind in used}
+    wanted = types_in(model)
     present = {sensor.type for sensor in events.calibration.sensors}
     if missing := sorted(wanted - present):
         advice = f"the columns give {listing(sorted(present), 12)}; name a type with --sensor COLUMN={missing[0]}"

@@ -40,7 +40,7 @@ def evaluate(
     fluent: str | None = None,
     label: str | None = None,
     layout: Layout | None = None,
-    step: float | None = None,
+    step: float | str | None = None,
 ) -> Evaluation:
     """Score a result, a detection, a file, a data frame or an array against the truth.
 
@@ -68,9 +68,9 @@ def evaluate(
             raise InputError(f"{name} holds no probabilities; give the result first and the truth second")
         labels, label_times = wanted.columns[column], wanted.times
         if isinstance(found, Timelines) and wanted.dated:  # time points, as `shapeoids` numbers them
-            step = step or calibrate(wanted).step
+            length = calibrate(wanted, step=step).step
             start = label_times[min(np.isfinite(other).argmax() for other in wanted.columns.values())]
-            labels = on_grid(wanted, labels, start, step, None, latest=True)
+            labels = on_grid(wanted, labels, start, length, None, latest=True)
             label_times = np.arange(len(labels), dtype=float)
         elif isinstance(found, Series) and (found.offsets is None) != (wanted.offsets is None):
             raise InputError("only one of the result and the truth gives UTC offsets, so their times cannot be matched")

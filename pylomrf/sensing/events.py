@@ -114,7 +114,7 @@ class Events:
 
     def text(self, model: Model | None = None, background: Evidence | None = None, fluents: Iterable[str] = ()) -> str:
         """An evidence file, whose first line relates time points to time stamps."""
-        unit = " s" if self.series.dated else ""
+        unit = " s" if self.series.dated or self.series.clock else ""
         heading = f"// Time point t is {self.series.stamps(self.times[:1])[0]} + t * {self.calibration.step:g}{unit}.\n"
         return heading + evidence_text(self.evidence(model, background, fluents))
 
@@ -122,7 +122,7 @@ class Events:
         write_text(path, self.text(model))
 
     def summary(self) -> str:
-        step = f"{self.calibration.step:g}{' s' * self.series.dated}"
+        step = f"{self.calibration.step:g}{' s' * (self.series.dated or self.series.clock)}"
         lines = [f"{plural(len(self), 'event')} at {plural(len(self.shapes[0]), 'time point')}, {step} apart"]
         for sensor, shapes in zip(self.calibration.sensors, self.shapes, strict=True):
             kind = "binary" if sensor.binary else f"noise floor {sensor.floor:.3g}"
@@ -203,7 +203,8 @@ def extract(data: Any, calibration: Calibration | None = None, start: float | No
             shapes.append(numerical_shapes(grid, calibration.pattern, sensor.floor))
     if blank := [sensor.column for sensor, found in zip(calibration.sensors, shapes, strict=True) if not found.any()]:
         need = f"{calibration.pattern.window} time points in a row without a gap"
-        warn(f"no shape was found in {listing(blank)}: that takes {need}; try a shorter --window or a longer --step")
+        advice = "try a shorter --window, or a longer --step or --max-gap"
+        warn(f"no shape was found in {listing(blank)}: that takes {need}; {advice}")
     return Events(series, calibration, start, tuple(values), tuple(shapes))
 
 
@@ -218,6 +219,11 @@ def events_in(model: Model) -> set[tuple[str, str] | None]:
     atoms = (atom for sentence in model.theory.sentences for atom in atoms_in(sentence.formula))
     terms = [atom.args[0] for atom in atoms if atom.signature == HAPPENS]
     return {None if isinstance(term, Variable) else event_kind(term.name) for term in terms}
+
+
+def types_in(model: Model) -> set[str]:
+    """The sensor types that the sentences speak of."""
+    return {kind for _, kind in filter(None, events_in(model))}
 
 
 def _marks(sensor: Sensor, values: Floats, shapes: Shapes, word: str) -> Bools:

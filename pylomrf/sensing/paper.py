@@ -12,6 +12,7 @@ from pylomrf import progress
 from pylomrf.arrays import Floats
 from pylomrf.errors import InputError
 from pylomrf.evidence import Evidence, Fact
+from pylomrf.figures import save_figure
 from pylomrf.files import StrPath, check_output, write_text
 from pylomrf.formats.tables import safe_cell
 from pylomrf.inference.results import Result
@@ -126,7 +127,7 @@ class Reproduction:
             plots.plot_shapeoids(extract(shipped("evidence/opening.csv")), "One opening and closing (synthetic data)"),
         ]
         for figure, path in zip(figures, pictures, strict=True):
-            plots.save_figure(figure, path)
+            save_figure(figure, path)
         write_text(table, self.table().round(4).to_csv(index=False))
         write_text(sweep, self.table(list(self.scenarios[0].exact.sweep())).round(4).to_csv(index=False))
         write_text(report, self.report() + "".join(f"\n![{path.stem}]({path.name})\n" for path in pictures))

@@ -1,7 +1,6 @@
 """Figures of readings, shapeoids and probabilities. Each function returns a matplotlib Figure."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,12 @@ from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from pylomrf.errors import InputError
-from pylomrf.files import StrPath, replacing
+from pylomrf.figures import COLOURS
 from pylomrf.sensing.detection import Detection
 from pylomrf.sensing.events import Events
 from pylomrf.sensing.scores import Evaluation, runs
 from pylomrf.sensing.shapeoids import Shape, onsets
 
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")  # Okabe and Ito's, for any eyesight
 LINES = ("-", "--", "-.", ":")
 MOST_SENSORS = 12
 _MARKS = {
@@ -27,22 +24,6 @@ _MARKS = {
     Shape.UPWARD_HOP: ("P", COLOURS[3]),
     Shape.DOWNWARD_HOP: ("X", COLOURS[5]),
 }
-# Without these a figure would carry the time at which it was made.
-_FORMATS: dict[str, dict[str, None]] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
-
-
-def picture_format(path: StrPath) -> str:
-    if (kind := Path(path).suffix[1:].lower()) not in _FORMATS:
-        raise InputError(f"cannot draw {path}: its name must end in .png, .pdf or .svg")
-    return kind
-
-
-def save_figure(figure: Figure, path: StrPath, dpi: int = 150) -> None:
-    from matplotlib import rc_context
-
-    kind = picture_format(path)
-    with replacing(path, binary=True) as stream, rc_context({"svg.hashsalt": "pylomrf", "pdf.fonttype": 42}):
-        figure.savefig(stream, format=kind, dpi=dpi, metadata=_FORMATS[kind])
 
 
 def plot_shapeoids(events: Events, title: str = "") -> Figure:

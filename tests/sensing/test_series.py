@@ -1,8 +1,12 @@
+import contextlib
+import random
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from pylomrf.errors import InputError, PylomrfWarning, Source
+from pylomrf.sensing.calibration import calibrate
 from pylomrf.sensing.events import extract
 from pylomrf.sensing.series import Layout, as_series, parse_series
 
@@ -11,19 +15,25 @@ def read(text, **layout):
     return parse_series(Source("log.csv", text), Layout(**layout))
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "time,co2\n2024-03-15 13:00:00,1234.5\n2024-03-15 13:01:00,7\n",
-        "Office log\n\ntime;co2\n;ppm\n15.03.2024 13:01;7\n;\n15.03.2024 13:00;1.234,5\nTotal;1241,5\n",
-        '"Title: x"\n"#","time","co2"\n1,03/15/24 01:00:00 PM,"1,234.5"\n2,03/15/24 01:01:00 PM,7\n',
-        '"time","co2"\n"1","2024-03-15 13:00:00",1234.5\n"2",2024-03-15 13:01:00,7\n',
-        "Date\tTime\tco2\n15-Mar-2024\t13:00\t1234.5 ppm\nDate\tTime\tco2\n15-Mar-2024\t13:01\t7 ppm\n",
-        "time,property,value,unit\n2024-03-15T13:01,co2,7,ppm\n2024-03-15T13:00,rh,1,%\n"
-        "2024-03-15T13:00,co2,1234.5,ppm\n2024-03-15T13:01,rh,1,%\n",
-        "time,property,value\n2024-03-15T13:01,co2,7\n2024-03-15T13:00,rh,1\n2024-03-15T13:00,co2,1234.5\n",
-    ],
-)
+TABLES = [
+    "time,co2\n2024-03-15 13:00:00,1234.5\n2024-03-15 13:01:00,7\n",
+    "Office log\n\ntime;co2\n;ppm\n15.03.2024 13:01;7\n;\n15.03.2024 13:00;1.234,5\nTotal;1241,5\n",
+    '"Title: x"\n"#","time","co2"\n1,03/15/24 01:00:00 PM,"1,234.5"\n2,03/15/24 01:01:00 PM,7\n',
+    '"time","co2"\n"1","2024-03-15 13:00:00",1234.5\n"2",2024-03-15 13:01:00,7\n',
+    "Date\tTime\tco2\n15-Mar-2024\t13:00\t1234.5 ppm\nDate\tTime\tco2\n15-Mar-2024\t13:01\t7 ppm\n",
+    "time,property,value,unit\n2024-03-15T13:01,co2,7,ppm\n2024-03-15T13:00,rh,1,%\n"
+    "2024-03-15T13:00,co2,1234.5,ppm\n2024-03-15T13:01,rh,1,%\n",
+    "time,property,value\n2024-03-15T13:01,co2,7\n2024-03-15T13:00,rh,1\n2024-03-15T13:00,co2,1234.5\n",
+    "time,co2,\n1,2024-03-15 13:00:00,1234.5,\n2,2024-03-15 13:01:00,7,\n",
+    "time,co2,rh\n# exported\n1,2024-03-15 13:00:00,1234.5,\n2,2024-03-15 13:01:00,7,\n3,,,\n",
+    "time,co2\n45366.5416666667,1234.5\n45366.5423611111,7\n",
+    "timestamp,co2\n20240315130000,1234.5\n20240315130100,7\n",
+    "Year,Month,Day,Hour,Minute,co2\n2024,3,15,13,0,1234.5\n2024,3,15,13,1,7\n",
+    "date,time,co2\n2024-03-15 00:00:00,13:00,1234.5 µg/m3\n2024-03-15 00:00:00,13:01,7 µg/m3\n",
+]
+
+
+@pytest.mark.parametrize("text", TABLES)
 def test_spellings_of_one_table(text):
     series = read(text)
     assert series.stamps() == ["2024-03-15 13:00:00", "2024-03-15 13:01:00"]
@@ -59,6 +69,9 @@ def test_an_ambiguous_date_names_the_option():
         ('time,x\n0,"1,234"\n', "--decimal"),
         ("time,x\n0,1\n1,2,5\n", r"log.csv:3: .*more cells"),
         ("time,x\n0,1,5\n1,2,5\n", r"log.csv:2: .*more cells"),
+        ("time,x\n0,1 W\n1,2 W\n2,3 W\n3,2 kW\n", r"log.csv:5: '2 kW' in x is not a number in w"),
+        ('time,x\n0,1\n1,"2\n2,3\n', r"log.csv:3: a quote"),
+        ("time,x\n0,1\n1,2\n2,3\n0,7\n1,8\n2,9\n", r"log.csv:5: this time came earlier"),
         ("time,x\n0,a\n", "no column holds readings"),
         ("time,x\n0,1\n1,2\n2,3\n99999999999,4\n", "stray time stamp"),
     ],
@@ -76,3 +89,79 @@ def test_words_for_states_and_missing_readings():
 def test_a_data_frame_keeps_its_times():
     frame = pd.DataFrame({"x": [1.0, 2.0]}, index=pd.date_range("2024-01-01", periods=2, freq="h", tz="UTC"))
     assert as_series(frame).stamps() == ["2024-01-01 00:00:00+00:00", "2024-01-01 01:00:00+00:00"]
+
+
+def test_codes_for_a_failed_reading():
+    np.testing.assert_array_equal(
+        read("t,x\n0,ERR\n1,-127\n2,3\n", missing=("err", "-127")).columns["x"], [np.nan, np.nan, 3]
+    )
+    with pytest.warns(PylomrfWarning, match="-9999 in x"):
+        np.testing.assert_array_equal(read("t,x\n0,-9999\n1,3\n").columns["x"], [np.nan, 3])
+    assert read("t,x\n0,-999\n1,-998\n").columns["x"].tolist() == [-999, -998]
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("step", ["20min", "h"])
+def test_a_time_zone_orders_the_hour_that_repeats(step, direction):
+    index = pd.date_range("2022-10-30", periods=15, freq=step, tz="Europe/Berlin", name="time")
+    text = pd.DataFrame({"x": range(15)}, index=index.tz_localize(None))[::direction].to_csv()
+    series = read(text, timezone="Europe/Berlin")
+    assert series.stamps() == list(map(str, index))
+    assert series.columns["x"].tolist() == list(range(15))
+    with pytest.warns(PylomrfWarning, match="--timezone"):
+        read(text)
+
+
+def test_times_of_day_stay_times_of_day():
+    assert read("time,x\n9:59:30,1\n10:00,2\n").stamps() == ["09:59:30", "10:00:00"]
+
+
+def test_a_step_with_a_unit_needs_times_with_one():
+    assert calibrate(read(TABLES[0]), step="5min").step == 300
+    with pytest.raises(InputError, match="plain numbers"):
+        calibrate(read("t,x\n0,1\n1000,2\n"), step="5min")
+
+
+@pytest.mark.parametrize("header", ["time,sensor_id,value", "time,device,temp"])
+def test_devices_that_take_turns_are_kept_apart(header):
+    series = read(header + "\n" + "".join(f"{t},{7 + t % 2},{20.5 + 10 * (t % 2)}\n" for t in range(8)))
+    assert [set(values[np.isfinite(values)]) for values in series.columns.values()] == [{20.5}, {30.5}]
+
+
+def test_a_room_column_gives_locations():
+    rows = [
+        f"{t},{kind},{room},{t}" for t in range(3) for kind in ("temperature", "RH") for room in ("hall", "guest room")
+    ]
+    text = "time,sensor,room,value\n" + "\n".join(rows).replace("hall", "HALL", 1)
+    found = {(sensor.type, sensor.location) for sensor in calibrate(read(text)).sensors}
+    assert found == {(kind, room) for kind in ("Temp", "Humidity") for room in ("Hall", "GuestRoom")}
+
+
+def test_rows_that_share_a_minute_are_not_split_by_a_note():
+    text = "time,x,status\n" + "".join(f"10:0{t // 6},{t},{'fine' if t % 12 else 'checked'}\n" for t in range(36))
+    with pytest.warns(PylomrfWarning, match="averaged"):
+        assert list(read(text).columns) == ["x"]
+
+
+@pytest.mark.filterwarnings("ignore::pylomrf.errors.PylomrfWarning")
+def test_a_damaged_table_is_read_or_refused(count=300, seed=0):
+    chance, pieces = (
+        random.Random(seed),
+        [*',;\t"\n-:./ 09eT+@', "", "nan", "inf", "1e400", "time", "é", "PM", "9" * 30],
+    )
+    read_well = 0
+    for _ in range(count):
+        text = chance.choice(TABLES)
+        for _ in range(chance.randint(1, 4)):
+            place = chance.randrange(len(text) + 1)
+            text = text[:place] + chance.choice(pieces) + text[place + chance.choice([0, 1, 1, 5]) :]
+        with contextlib.suppress(InputError):
+            series = read(text)
+            assert len(series.stamps()) == len(series.frame()) > 0 and (np.diff(series.times) >= 0).all(), text
+            calibrate(series)
+            read_well += 1
+    assert count / 10 < read_well < count
+
+
+def test_only_row_numbers_are_passed_over():
+    assert list(read("No.,time,NO\n1,0,3\n2,1,3\n3,2,4\n").columns) == ["NO"]

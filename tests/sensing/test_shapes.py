@@ -155,3 +155,47 @@ def test_column_names_become_distinct_plain_types():
 def test_bad_settings_are_refused(settings):
     with pytest.raises(InputError):
         calibrate({"x": np.arange(50.0)}, **settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "binary"),
+    [
+        ("switch", [0, 3.3], True),
+        ("switch", [5, 12] * 3, True),
+        ("gauge", [20, 21] * 3, False),
+        ("gauge", [0, 1, 2], False),
+        ("temperature", [0, 1], False),
+    ],
+)
+def test_binary_sensors_are_recognised(name, values, binary):
+    assert calibrate({name: values}).sensors[0].binary == binary
+
+
+def test_a_log_of_changes_alone_loses_no_hop():
+    times = [0, 50, 53, 200, 1000, 1010]
+    table = extract({"time": times, "door": [0, 1] * 3}).frame()
+    assert table.time[table.event.str.contains("Hop")].tolist() == pytest.approx(times[1:], abs=1.5)
+
+
+def test_a_sensor_without_a_schedule_has_shapes_but_not_across_an_outage():
+    times = np.cumsum(np.random.default_rng(0).exponential(60, 2000))
+    times[1000:] += 50_000
+    events = extract({"time": times, "x": np.full(2000, 20.5)})
+    outage = (events.times > times[999] + 600) & (events.times < times[1000])
+    assert not events.shapes[0][outage].any() and events.shapes[0][~outage].mean() > 0.8
+
+
+def test_short_gaps_can_be_bridged():
+    readings = {"time": np.r_[0:50, 52:100, 103:150], "x": np.full(145, 20.5)}
+    assert np.flatnonzero(np.isnan(extract(readings, max_gap=3).values[0])).tolist() == [102]
+
+
+def test_a_name_can_give_the_type_and_the_location():
+    names = ["TEMP_C@living room (°C)", "co2_ppm@客厅", "Conductivity (uS @ 25 C)", "HUMIDITYRATIO"]
+    sensors = calibrate({name: np.arange(30.0) for name in names}, types=["HumidityRatio"]).sensors
+    assert [f"{sensor.type}@{sensor.location}" for sensor in sensors] == [
+        "Temp@LivingRoom",
+        "CO2@U5ba2U5385",
+        "Conductivity@LocationA",
+        "HumidityRatio@LocationA",
+    ]

@@ -1,0 +1,75 @@
+"""Tables with a row for each reading, whose key columns say which sensor it is from."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from pylomrf.arrays import Floats, Ints
+from pylomrf.errors import InputError, listing
+from pylomrf.sensing.cells import VALUE_NAME, tidy
+from pylomrf.sensing.sheets import MAX_COLUMNS
+
+_PLACE = re.compile(r"(?i)(room|location|place|zone|site)([ _]?(id|name))?")
+_DEVICE = re.compile(r"(?i)id|(sensor|device|node|channel|logger|entity|station|source|mote)[ _]?(id|no|name|number)?")
+_QUANTITY = re.compile(r"(?i).*(property|quantity|variable|measure|metric|parameter|field|type|kind|sensor).*")
+_UNIT = re.compile(r"(?i)units?\b|unit_")
+
+
+def find_keys(frame: pd.DataFrame, columns: dict[str, Floats], position: Ints) -> list[str]:
+    """The key columns, or none for a table in wide format. `columns` are the numerical ones; `position` ranks times."""
+    texts = [name for name in frame if name not in columns and not _UNIT.match(name) and frame[name].notna().any()]
+    order = np.argsort(position, kind="stable")
+
+    def takes_turns(name: str) -> bool:
+        codes, distinct = pd.factorize(frame[name])
+        whole = name not in columns or (len(columns) > 1 and not (columns[name] % 1 > 0).any())
+        return (
+            whole
+            and 1 < len(distinct) <= len(frame) / 2
+            and int(np.count_nonzero(np.diff(codes[order]))) >= len(frame) / 4
+        )
+
+    named = [name for name in frame if (_PLACE.fullmatch(name) or _DEVICE.fullmatch(name)) and takes_turns(name)]
+    varied = [name for name in texts if 1 < frame[name].nunique() < len(frame)]
+    keys = list(dict.fromkeys([*named, *varied]))
+    values = [name for name in columns if name not in named]
+    if len(values) == 1 and VALUE_NAME.fullmatch(values[0]):
+        return keys or [name for name in texts if _QUANTITY.fullmatch(name)][-1:] or texts[-1:]
+    repeats = len(frame) - int(position.max()) - 1
+    if (
+        keys
+        and repeats > len(frame) / 4
+        and frame[keys].set_index(position).reset_index().duplicated().sum() < repeats / 2
+    ):
+        return keys
+    return named
+
+
+def widened(keys: pd.DataFrame, columns: dict[str, Floats], position: Ints) -> dict[str, Floats]:
+    """A column for each sensor, named by its device and quantity, and `@` its place if a key gives one."""
+    names = sorted(keys, key=lambda name: (bool(_QUANTITY.fullmatch(name)), name.casefold()))
+    labels = pd.DataFrame({name: _labels(keys[name]) for name in names})
+    groups = labels.groupby(names).indices
+    values = [name for name in columns if VALUE_NAME.fullmatch(name)] or list(columns)
+    if len(groups) * len(values) > MAX_COLUMNS:
+        raise InputError(f"{listing(keys)} name more than {MAX_COLUMNS:,} sensors; choose other columns with --keys")
+    wide, length = {}, int(position.max()) + 1
+    for key, rows in sorted(groups.items()):
+        parts = dict(zip(names, key if isinstance(key, tuple) else [key], strict=True))
+        place = " ".join(parts.pop(name) for name in names if _PLACE.fullmatch(name))
+        for name in values:
+            words = [*parts.values(), *([] if parts and VALUE_NAME.fullmatch(name) else [name])]
+            means = pd.Series(columns[name][rows]).groupby(position[rows]).mean().reindex(range(length))
+            if means.notna().any():
+                wide[" ".join(words) + f"@{place}" * bool(place)] = means.to_numpy()
+    return wide
+
+
+def _labels(column: pd.Series) -> np.ndarray:
+    """The cells as text, with one spelling for those that differ only in case or spacing."""
+    codes, distinct = pd.factorize(column)
+    texts = [tidy(int(cell) if isinstance(cell, float) and cell % 1 == 0 else cell) for cell in distinct.tolist()]
+    counts = np.bincount(codes[codes >= 0])
+    usual = {texts[code].casefold(): texts[code] for code in np.argsort(counts, kind="stable")}
+    return np.array([*(usual[text.casefold()] for text in texts), ""], dtype=object)[codes]
