@@ -129,12 +129,13 @@ class Heads:
         db, search, variables = self._db, self._search, variables_in([term])
         if not set(variables) <= {*free_variables(rule.body), *free_variables(rule.head)}:
             return None
-        rows = self._matching(rule.head, atoms)
+        if not len(rows := self._matching(rule.head, atoms)):
+            return None
         body = search.questions.can_be(True, normal_form(rule.body)) if now else ALWAYS
         condition = group(True, [Undefined(term, type_name), body])
         hidden = tuple(variable for variable in condition.variables if variable not in rows.columns)
         try:
-            if not len(rows) or not len(rows := rows.take(search.holds(Witness(True, hidden, condition), rows))):
+            if not len(rows := rows.take(search.holds(Witness(True, hidden, condition), rows))):
                 return None
             row = search.bindings(condition, variables, rows.take(np.argsort(rows.origins)[:1]).restarted(), np.inf)
         except TooManyRowsError:

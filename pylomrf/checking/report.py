@@ -147,7 +147,7 @@ def check(
     finder = Finder(survey, thorough=True)
     slips, network, planned, error = list(finder.before_grounding()), None, None, None
     try:
-        network = model.ground(db.evidence, query=query, cwa=cwa, owa=owa, rewrites=rewrites)
+        network = model.ground_from(db, rewrites)
         slips += finder.in_network(network)
         planned = plan(network, task, engine)
     except PylomrfError as failure:

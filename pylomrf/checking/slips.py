@@ -54,7 +54,7 @@ def ground_with_warnings(
     database = model.database(evidence, query, cwa, owa)
     finder = Finder(Survey(model.sentences, database), thorough=False)
     _warn_of(finder.before_grounding())  # one of these may be why grounding fails
-    network = model.ground(database.evidence, query=query, cwa=cwa, owa=owa, rewrites=rewrites)
+    network = model.ground_from(database, rewrites)
     _warn_of(finder.in_network(network))
     return network
 

@@ -16,7 +16,7 @@ from pylomrf.logic.typecheck import uses
 
 SHORTEST_WORD = 4  # in shorter words, one letter is usually all the difference there is: RoomA and RoomB
 MOST_PAIRS = 5  # reported for one type
-MOST_QUICK_NAMES = 1000  # a type with more names that the theory does not know is open-ended, like people's names
+MOST_STRANGERS = 1000  # a type with more names that the theory does not know is open-ended, like people's names
 MOST_RIVALS = 5
 
 IN_EVIDENCE, IN_SENTENCE, DECLARED = range(3)  # how far a spelling can be trusted; a mapping declares its result
@@ -66,8 +66,10 @@ class Spellings:
                 yield Slip("misspelling", ranged, problem, remedy, self._place(strays[0]))
 
     def misspellings(self, thorough: bool) -> Iterator[Slip]:
-        doubtful = sum(self._trust.get(name) != DECLARED for name in self._names) if thorough or self._trust else 0
-        if not doubtful or (doubtful > MOST_QUICK_NAMES and not thorough):
+        open_ended = len(self._names) - len(self._trust) > MOST_STRANGERS
+        if not thorough and (open_ended or not self._trust):
+            return
+        if all(self._trust.get(name) == DECLARED for name in self._names):
             return
         found: dict[str, tuple[bool, str]] = {}
         for group in _alike(self._names):
@@ -76,7 +78,7 @@ class Spellings:
                 trust = self._trust.get(name, IN_EVIDENCE)
                 for other in ranked[: min(rank, MOST_RIVALS)] if trust != DECLARED else ():
                     if (typical := _slip_between(name, other)) is not None:
-                        likely = typical and self._trust.get(other, IN_EVIDENCE) > trust
+                        likely = typical and not open_ended and self._trust.get(other, IN_EVIDENCE) > trust
                         found[name] = max(found.get(name, (False, "")), (likely, other))
         pairs = sorted(found.items(), key=lambda item: (not item[1][0], -self._standing(item[1][1])[1], item[0]))
         for rank, (name, (likely, other)) in enumerate(pairs[:MOST_PAIRS], 1):

@@ -181,6 +181,12 @@ def test_lookalikes_in_the_evidence_are_possible_at_most(names, count):
     assert [(slip.kind, slip.likely) for slip in found] == [("misspelling", False)] * count
 
 
+def test_among_many_names_a_lookalike_is_chance():
+    theory, crowd = "P(thing)\nQ(thing)\n1 P(x) <=> Q(x)\n1 Q(Maria)", "".join(f"P(N{n})" for n in range(1001))
+    assert [slip.likely for slip in slips(theory, "P(Mario)", "Q")] == [True]
+    assert [slip.likely for slip in slips(theory, "P(Mario)" + crowd, "Q")] == [False]
+
+
 def test_lookalikes_are_those_one_edit_apart():
     def distance(a, b):
         table = [[i + j for j in range(len(b) + 1)] for i in range(len(a) + 1)]
