@@ -1,6 +1,7 @@
 """Atoms that a rule or an implication should decide, but that nothing constrains."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -8,12 +9,27 @@ from pylomrf.arrays import Bools, Ints
 from pylomrf.checking.survey import Loose, Slip, Survey, is_completion
 from pylomrf.checking.timelines import Timelines
 from pylomrf.grounding import terms
-from pylomrf.grounding.conditions import ALWAYS, Undefined, Witness, group
+from pylomrf.grounding.conditions import ALWAYS, Condition, Undefined, Witness, group
+from pylomrf.grounding.database import State
 from pylomrf.grounding.relation import Relation
 from pylomrf.grounding.search import Search, TooManyRowsError
-from pylomrf.logic.rewrite import normal_form, substitute_term
-from pylomrf.logic.syntax import Atom, Constant, Function, Rule, Signature, atoms_in, free_variables, variables_in
+from pylomrf.logic.rewrite import is_literal, normal_form, split_literal, substitute_term
+from pylomrf.logic.syntax import (
+    And,
+    Atom,
+    Constant,
+    Function,
+    Rule,
+    Signature,
+    Variable,
+    atoms_in,
+    free_variables,
+    subterms,
+    variables_in,
+)
 from pylomrf.logic.typecheck import uses
+
+MOST_ROWS = 1e7  # an example is not worth more memory
 
 
 class Heads:
@@ -34,6 +50,41 @@ class Heads:
                 if signature in survey.rules:
                     yield from self._overruled(signature)
                     yield from self._at_risk(signature, np.setdiff1d(atoms, free, True)) if thorough else ()
+
+    def unmapped(self) -> Iterator[Slip]:
+        """Rules whose body can hold where their head has no mapping, one for each function."""
+        db, search, reported = self._db, self._search, set()
+        for _, reading in self._survey.written():
+            if not isinstance(rule := reading.sentence.content, Rule):
+                continue
+            for term in subterms(rule.head.args):
+                if not isinstance(term, Function) or term.signature not in db.functions or term.signature in reported:
+                    continue
+                variables = variables_in([term])
+                condition = group(
+                    True, [Undefined(term, db.theory.functions[term.signature].result), self._fires(rule)]
+                )
+                with suppress(TooManyRowsError):
+                    if len(rows := search.bindings(condition, variables, Relation.unit(), MOST_ROWS)):
+                        reported.add(term.signature)
+                        problem = f"{substitute_term(term, self._values(variables, rows))} has no mapping"
+                        problem += ", so this rule is dropped there although its body can hold"
+                        yield Slip("unmapped-head", False, problem, "Give the mapping in the evidence.", term.where)
+
+    def _fires(self, rule: Rule) -> Condition:
+        """The body might be true, and not just because one of its literals has a term without a value."""
+        questions, body, tests = self._search.questions, normal_form(rule.body), []
+        for part in body.parts if isinstance(body, And) else [body]:
+            if is_literal(part):
+                atom, negated = split_literal(part)
+                tests.append(questions.test(atom, State.UNKNOWN | (State.FALSE if negated else State.TRUE)))
+            else:
+                tests.append(questions.can_be(True, part))
+        return group(True, tests)
+
+    def _values(self, variables: list[Variable], rows: Relation) -> dict[Variable, Constant]:
+        """The first row."""
+        return {v: Constant(self._db.domains[v.type].names[rows.columns[v][0]]) for v in variables}
 
     def _free(self, signature: Signature, atoms: Ints) -> Iterator[Slip]:
         """Say why each of these atoms is free."""
@@ -140,7 +191,7 @@ class Heads:
             row = search.bindings(condition, variables, rows.take(np.argsort(rows.origins)[:1]).restarted(), np.inf)
         except TooManyRowsError:
             return None
-        values = {v: Constant(db.domains[v.type].names[row.columns[v][0]]) for v in variables}
+        values = self._values(variables, row)
         if term.signature in db.functions:
             return self._marked(rows, atoms), f"{substitute_term(term, values)} has no mapping"
         case = ", ".join(f"{variable} = {value}" for variable, value in values.items())

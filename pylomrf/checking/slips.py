@@ -33,11 +33,13 @@ class Finder:
 
     def in_network(self, network: Network) -> Iterator[Slip]:
         loose = Loose(self._survey.db, network)
-        yield from Heads(self._survey, self._timelines, loose).slips(self._open_inputs, self._thorough)
+        heads = Heads(self._survey, self._timelines, loose)
+        yield from heads.slips(self._open_inputs, self._thorough)
         yield from self._timelines.missing_states(loose)
         if self._thorough and not self._empty_queries:  # else every formula would be listed, for that one cause
             from pylomrf.checking.unused import Unused
 
+            yield from heads.unmapped()
             yield from Unused(self._survey).slips(network)
 
 

@@ -33,6 +33,7 @@ Kind = Literal[
     "closed-head",
     "implication",
     "free-head",
+    "unmapped-head",
     "misspelling",
     "number-spelling",
     "time-gap",

@@ -142,6 +142,15 @@ def test_missing_mapping():
     assert slip.kind == "free-head" and "InitiatedAt(Lit_Lab,4): enter(Lab) has no mapping" in slip.problem
 
 
+def test_missing_mapping_of_the_head():
+    theory = THEORY.replace("TerminatedAt(lit(r), t) :-", "TerminatedAt(f, t) :-")
+    lab = EVIDENCE + "Press_Lab = press(Lab)\nEnter_Lab = enter(Lab)\nHappens(Press_Lab, 4)\n"
+    assert slips(theory, lab) == []
+    (slip,) = slips(theory, lab + "Happens(Enter_Lab, 3)")
+    assert (slip.kind, slip.likely, slip.where.line) == ("unmapped-head", False, 15)
+    assert slip.problem.startswith("lit(Lab) has no mapping")
+
+
 def test_missing_mapping_for_a_variable_of_the_body():
     theory = "Near(sensor, room)\nAlarm(room)\nOn(event)\nevent beep(sensor)\nAlarm(r) :- Near(s, r) ^ On(beep(s))."
     evidence = "B1 = beep(S1) Near(S1, Hall) !Near(S2, Lab) Near(S3, Lab) On(B1)"
