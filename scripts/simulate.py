@@ -5,19 +5,21 @@ The constants are guesses at a heated room in cool weather. None was adjusted to
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from pylomrf.evidence import Evidence, Fact, FunctionValue
+from pylomrf.formats.db import evidence_text
 from pylomrf.model import Model
 from pylomrf.sensing.events import Events, extract
 from pylomrf.sensing.paper import shipped
+from pylomrf.sensing.shapeoids import Shape
 
 SEED = 2021
-EVENTS, CHANGES = 4393, 87  # as in the paper
+DAYS, EVENTS, CHANGES = 12, 4393, 87  # as in the paper
 DAY = 1440
 
 
@@ -75,16 +77,22 @@ def room(random: np.random.Generator, opened: np.ndarray, busy: float = 1.0) -> 
     return pd.DataFrame(readings, index=times).round(2)
 
 
-def narrative() -> tuple[Events, np.ndarray]:
-    """The first recording, from 12 days up, that has enough events; those beyond the paper's count are dropped."""
-    for length in range(12 * DAY, 60 * DAY, 60):
-        random = np.random.default_rng(SEED)
-        opened = contact(random, length, CHANGES)
-        if len(events := extract(room(random, opened)).onsets()) >= EVENTS:
-            break
-    shapes = np.column_stack(events.shapes)
-    shapes.flat[np.flatnonzero(shapes)[EVENTS:]] = 0
-    return replace(events, shapes=tuple(shapes.T)), opened
+def narrative(events: Events) -> list[tuple[int, str]]:
+    """The paper's number of events, in order, each with its minute.
+
+    Each change comes after the FLAT that preceded it. Evenly spread FLATs, of each sensor in turn, make up the rest.
+    """
+    sensors, shapes = events.calibration.sensors, np.column_stack(events.shapes)
+    starts = np.column_stack(events.onsets().shapes)
+    told = []
+    for minute, sensor in np.argwhere(starts > Shape.FLAT).tolist():
+        told += [(minute, sensor, Shape(shape)) for shape in starts[minute - 1 : minute + 1, sensor] if shape]
+    calm = np.flatnonzero((shapes == Shape.FLAT).any(axis=1))
+    for turn, minute in enumerate(calm[np.linspace(0, len(calm) - 1, EVENTS - len(told)).astype(int)].tolist()):
+        flat = np.flatnonzero(shapes[minute] == Shape.FLAT)
+        told.append((minute, flat[turn % len(flat)], Shape.FLAT))
+    told.sort(key=lambda event: event[0])
+    return [(minute, events.name(sensors[sensor], shape)) for minute, sensor, shape in told]
 
 
 def stretch(length: int, start: int, stop: int) -> np.ndarray:
@@ -96,19 +104,26 @@ def rooms() -> pd.DataFrame:
     random = np.random.default_rng(SEED)
     spots = {"kitchen sill": (60, 140), "kitchen shelf": (0, 0), "study sill": (0, 0), "study shelf": (200, 280)}
     frames = {spot: room(random, stretch(360, *span), busy=0) for spot, span in spots.items()}
-    return pd.DataFrame({spot: frame["temperature"] for spot, frame in frames.items()})
+    return pd.DataFrame({f"temperature@{spot}": frame["temperature"] for spot, frame in frames.items()})
 
 
 def main(folder: Path) -> None:
-    events, opened = narrative()
-    label = "// Synthetic, not the authors' data: written by scripts/simulate.py.\n"
-    truth = "".join(f"HoldsAt(OpenedWindow_LocationA,{point})\n" for point in np.flatnonzero(opened))
-    (folder / "narrative.db").write_text(label + events.text(Model.load(shipped("kb/five-sensors.mln"))))
-    (folder / "narrative-truth.db").write_text(f"{label}// At all other time points the window is closed.\n{truth}")
+    random = np.random.default_rng(SEED)
+    opened = contact(random, DAYS * DAY, CHANGES)
+    events = extract(room(random, opened))
+    minutes, names = zip(*narrative(events), strict=True)
+    mappings = [e for e in events.evidence(Model.load(shipped("kb/five-sensors.mln"))) if isinstance(e, FunctionValue)]
+    facts = [Fact("Happens", (name, str(point))) for point, name in enumerate(names)]
+    truth = [Fact("HoldsAt", ("OpenedWindow_LocationA", str(point))) for point in np.flatnonzero(opened[list(minutes)])]
+    for name, note, entries in (
+        ("narrative.db", f"{DAYS} days of five sensors. Each event has a time point of its own.", mappings + facts),
+        ("narrative-truth.db", "At all other time points the window is closed.", truth),
+    ):
+        label = "// Synthetic, not the authors' data: written by scripts/simulate.py."
+        (folder / name).write_text(f"{label}\n// {note}\n{evidence_text(Evidence.of(entries))}")
     opening = room(np.random.default_rng(SEED), stretch(240, 60, 150), busy=0).assign(contact=stretch(240, 60, 150))
     for name, frame in ("opening.csv", opening), ("rooms.csv", rooms()):
         (folder / name).write_text("Synthetic readings written by scripts/simulate.py\n" + frame.to_csv())
-    print(events.summary())
 
 
 if __name__ == "__main__":

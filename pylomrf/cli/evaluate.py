@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from pylomrf.cli import console, sensing_flags
 from pylomrf.cli.parser import Parser, number, whole_number
+from pylomrf.errors import listing
 from pylomrf.figures import save_figure
 from pylomrf.formats.tables import safe_cell
 from pylomrf.sensing.evaluation import evaluate
@@ -57,7 +58,7 @@ def run(arguments: Sequence[str]) -> None:
     if options.plot:
         from pylomrf.sensing import plots
 
-        save_figure(plots.plot_f1({options.fluent or "All fluents": [evaluation]}), options.plot)
+        save_figure(plots.plot_f1({listing(track.fluent for track in evaluation.tracks): evaluation}), options.plot)
 
 
 def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

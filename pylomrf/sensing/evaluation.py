@@ -4,11 +4,13 @@ import math
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from pylomrf import progress
 from pylomrf.arrays import Floats
 from pylomrf.errors import InputError, listing, plural, suggestion, warn
 from pylomrf.evidence import Evidence, Fact
@@ -19,8 +21,9 @@ from pylomrf.formats.results import Answers, parse_result
 from pylomrf.formats.tables import table_format
 from pylomrf.inference.results import Result
 from pylomrf.network.atoms import split_atom
-from pylomrf.sensing.calibration import calibrate, on_grid
+from pylomrf.sensing.calibration import calibrate, time_points
 from pylomrf.sensing.detection import Detection
+from pylomrf.sensing.events import HOLDS_AT
 from pylomrf.sensing.scores import DEFAULT_THRESHOLD, Evaluation, Track
 from pylomrf.sensing.series import Layout, Series, as_series, parse_series
 
@@ -47,44 +50,19 @@ def evaluate(
     The truth is ground atoms, of which those not listed are false, or a series whose column `label` is at least 0.5
     where the fluent holds. `layout` is how to read that series, and `step` the time between its time points.
     """
-    found, wanted = _loaded(result, None, is_truth=False), _loaded(truth, layout, is_truth=True)
+    found, wanted = (
+        _loaded(result, layout and Layout(usual=replace(layout, time=None)), is_truth=False),
+        _loaded(truth, layout, is_truth=True),
+    )
     if isinstance(found, Series) and isinstance(wanted, Timelines) and not (found.dated or (found.times % 1).any()):
         points = found.times.astype(int).tolist()
         lines = {name: dict(zip(points, values.tolist(), strict=True)) for name, values in found.columns.items()}
-        found = Timelines({("HoldsAt", name): line for name, line in lines.items()})
+        found = Timelines({(HOLDS_AT.name, name): line for name, line in lines.items()})
     if isinstance(found, Timelines) and isinstance(wanted, Timelines):
         return Evaluation(_atom_tracks(found, wanted, fluent), threshold, tolerance)
     if not isinstance(wanted, Series):
         raise InputError("a result by time stamps needs the truth as a table, with a time column and a label column")
-    if isinstance(found, Series):
-        columns = {name: (found.times, values) for name, values in found.columns.items()}
-    else:
-        columns = {name: _arrays(points) for (_, name), points in found.items()}
-    names = _chosen(list(columns), fluent)
-    tracks = []
-    for name, column in _pairs(names, wanted, label):
-        times, values = columns[name]
-        if ((values < 0) | (values > 1)).any():
-            raise InputError(f"{name} holds no probabilities; give the result first and the truth second")
-        labels, label_times = wanted.columns[column], wanted.times
-        if isinstance(found, Timelines) and wanted.dated:  # time points, as `shapeoids` numbers them
-            length = calibrate(wanted, step=step).step
-            start = label_times[min(np.isfinite(other).argmax() for other in wanted.columns.values())]
-            labels = on_grid(wanted, labels, start, length, None, latest=True)
-            label_times = np.arange(len(labels), dtype=float)
-        elif isinstance(found, Series) and (found.offsets is None) != (wanted.offsets is None):
-            raise InputError("only one of the result and the truth gives UTC offsets, so their times cannot be matched")
-        labels = _labels_at(times, label_times, labels)
-        if np.nanmin(labels, initial=0) < 0 or np.nanmax(labels, initial=0) > 1:
-            raise InputError(f"the labels in {column} must lie from 0 to 1; choose the column with --label")
-        kept = np.isfinite(labels) & np.isfinite(values)
-        if not kept.any():
-            raise InputError("the result and the truth have no time in common")
-        if not kept.all():
-            warn(f"{plural(int((~kept).sum()), 'row')} of {name} without a label or a probability are not scored")
-        stamps: Any = found.stamps(times[kept]) if isinstance(found, Series) else times[kept].astype(int)
-        tracks.append(Track(name, stamps, values[kept], labels[kept] >= 0.5))
-    return Evaluation(tuple(tracks), threshold, tolerance)
+    return Evaluation(tuple(_table_tracks(found, wanted, fluent, label, step)), threshold, tolerance)
 
 
 def load_truth(path: StrPath) -> Timelines | Series:
@@ -105,7 +83,7 @@ def _loaded(data: Any, layout: Layout | None, is_truth: bool) -> Timelines | Ser
             return parse_series(source, layout)
     if isinstance(data, Detection):
         series = data.events.series
-        return Series(series.times, data.probabilities, series.dated, series.offsets)
+        return Series(series.times, data.probabilities, series.dated, series.offsets, clock=series.clock)
     if isinstance(data, Result):
         data = Answers.of(data)
     if isinstance(data, Answers):
@@ -159,6 +137,53 @@ def _atom_tracks(found: Timelines, wanted: Timelines, fluent: str | None) -> tup
     return tuple(tracks)
 
 
+def _table_tracks(
+    found: Timelines | Series, truth: Series, fluent: str | None, label: str | None, step: float | str | None
+) -> Iterator[Track]:
+    if isinstance(found, Timelines):
+        holds = {name: _arrays(points) for (predicate, name), points in found.items() if predicate == HOLDS_AT.name}
+        columns = holds or {f"{predicate}({name})": _arrays(points) for (predicate, name), points in found.items()}
+    elif found.dated != truth.dated or (found.offsets is None) != (truth.offsets is None):
+        kind = "dates" if found.dated != truth.dated else "UTC offsets (see --timezone)"
+        raise InputError(f"only one of the result and the truth gives {kind}, so their times cannot be matched")
+    else:
+        columns = {name: (found.times, values) for name, values in found.columns.items()}
+    for name, column in _pairs(_chosen(list(columns), fluent), truth, label):
+        times, values = columns[name]
+        if ((values < 0) | (values > 1)).any():
+            raise InputError(f"{name} holds no probabilities; give the result first and the truth second")
+        label_times, labels = truth.times, truth.columns[column]
+        if ((labels < 0) | (labels > 1)).any():
+            raise InputError(f"the labels in {column} must lie from 0 to 1; choose the column with --label")
+        if isinstance(found, Timelines):
+            label_times = _as_time_points(truth, times, step)
+        labels = _labels_at(times, label_times, labels)
+        kept = np.isfinite(labels) & np.isfinite(values)
+        if not kept.any():
+            raise InputError("the result and the truth have no time in common")
+        if not kept.all():
+            warn(f"{name} is not scored in {plural(int((~kept).sum()), 'row')} without a label or a probability")
+        stamps: Any = found.stamps(times[kept]) if isinstance(found, Series) else times[kept].astype(int)
+        yield Track(name, stamps, values[kept], labels[kept] >= 0.5)
+
+
+def _as_time_points(truth: Series, wanted: Floats, step: float | str | None) -> Floats:
+    """The rows' time points as `shapeoids` numbers them, unless the truth's times are time points themselves."""
+    start = truth.times[np.isfinite(list(truth.columns.values())).any(axis=0).argmax()]
+    points = time_points(truth.times, start, calibrate(truth, step=step).step)
+    fits = wanted[0] == 0 and points[-1] == wanted[-1]
+    if not (fits or truth.dated or truth.clock or step):
+        return truth.times
+    if not fits:
+        advice = "give the --step that shapeoids used, or score the CSV of detect"
+        raise InputError(
+            f"the result has time points {wanted[0]:.0f} to {wanted[-1]:.0f}, the truth 0 to {points[-1]}; {advice}"
+        )
+    if start:
+        progress.notice(f"Time point 0 is taken to be {truth.stamps(np.array([start]))[0]}")
+    return points.astype(float)
+
+
 def _pairs(fluents: list[str], truth: Series, label: str | None) -> list[tuple[str, str]]:
     """Each fluent to score, with its column of labels."""
     if label is None and (same := [(name, name) for name in fluents if name in truth.columns]):
@@ -167,15 +192,24 @@ def _pairs(fluents: list[str], truth: Series, label: str | None) -> list[tuple[s
         raise InputError(f"the result has several fluents ({listing(fluents)}); choose one with --fluent")
     if label is not None:
         return [(fluents[0], truth.name(label))]
-    binary = [name for name, values in truth.columns.items() if np.isin(values[np.isfinite(values)], (0, 1)).all()]
-    if len(candidates := binary or list(truth.columns)) > 1:
+    candidates = [name for name, values in truth.columns.items() if _could_be_labels(values)] or list(truth.columns)
+    if len(candidates) > 1:
         raise InputError(f"the labels could be in any of {listing(candidates, 12)}; choose the column with --label")
+    if len(truth.columns) > 1:
+        progress.notice(f"The labels are taken from {candidates[0]}")
     return [(fluents[0], candidates[0])]
 
 
+def _could_be_labels(values: Floats) -> bool:
+    return bool(np.nanmin(values) >= 0 and (0.5 <= np.nanmax(values) <= 1 or np.nanmax(values) == 0))
+
+
 def _labels_at(times: Floats, label_times: Floats, labels: Floats) -> Floats:
-    """A label stands until the truth's next row. Outside the truth's span there is none."""
+    """A label stands until the truth's next row. Outside the truth's span there is none, unless it logs changes."""
+    known, end = np.isfinite(labels), label_times[-1]
+    if 1 < known.sum() < len(times) / 2 and np.diff(labels[known]).all():
+        label_times, labels, end = label_times[known], labels[known], math.inf
     if len(times) == len(label_times) and np.allclose(times, label_times, rtol=0, atol=1e-6):
         return labels
     row = np.searchsorted(label_times, times + 1e-6, side="right") - 1
-    return np.where((row >= 0) & (times <= label_times[-1] + 1e-6), labels[row], np.nan)
+    return np.where((row >= 0) & (times <= end + 1e-6), labels[row], np.nan)

@@ -1,5 +1,6 @@
 """The experiment of Tsitsipas and Schubert (2021), on our reconstruction or on the authors' own files."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,9 +28,9 @@ from pylomrf.sensing.scores import DEFAULT_THRESHOLD, SCORE_NAMES, Evaluation
 
 RUNS = 5
 SAMPLES = 1000  # LoMRF's default
-TOLERANCE = 20  # time points: one window of the extraction
+TOLERANCE = 10  # time points: a flat and a change from each of five sensors
 SOFT_INERTIA = 2.0
-SHOWN_POINTS = 3000
+SHOWN_POINTS = 800
 OUTPUTS = ("report.md", "table4.csv", "sweep.csv", "f1.png", "probability.png", "shapeoids.png")
 
 
@@ -59,6 +60,7 @@ class Reproduction:
     synthetic: bool  # the narrative is ours
     reconstructed: bool  # the rules are ours
     inputs: tuple[StrPath, ...]
+    tolerance: int = TOLERANCE  # for a second, lenient score
 
     def table(self, thresholds: Sequence[float] | None = None) -> pd.DataFrame:
         """Table 4: each score's mean over the runs, and its standard deviation."""
@@ -91,12 +93,14 @@ class Reproduction:
             cells = [f"{row[n]:.{d}f}" + f" ± {row[f'{n}_sd']:.{d}f}" * sampled for n, d in digits.items()]
             lines.append(_row([row["scenario"], row["engine"], *cells]))
         lenient = ", ".join(
-            f"{s.name} {replace(s.exact, tolerance=TOLERANCE).confusion.f1:.3f}" for s in self.scenarios
+            f"{s.name} {replace(s.exact, tolerance=self.tolerance).confusion.f1:.3f}" for s in self.scenarios
         )
         network = self.scenarios[0].result.network
         changes = sum(np.count_nonzero(np.diff(track.truth)) for track in first.tracks)
         lines += [
-            f"\nF1 when an answer may lag by {TOLERANCE} time points: {lenient}.\n",
+            f"\nAlways answering yes has F1 {first.always_positive.f1:.3f}.",
+            f"When an answer may lag by {self.tolerance} time points, F1 is: {lenient}; always yes "
+            f"{replace(first, tolerance=self.tolerance).always_positive.f1:.3f}.\n",
             "## Beside the paper's surviving numbers\n",
             _row(["", "Paper", "Here"]) + "\n" + _row(["---"] * 3),
             _row(["Shapeoid events", "4,393", f"{self.event_count:,}"]),
@@ -108,6 +112,7 @@ class Reproduction:
                 for scenario, printed in zip(self.scenarios, ["288 (S#1)", "1,016 (S#2)"], strict=False)
             ),
             _row(["F1", "not in our copy", "above"]),
+            *["\nThe narrative was made to the paper's size. Any likeness of the scores is chance."] * self.synthetic,
             "\n## The paper's findings\n",
         ]
         verdicts = {True: "holds", False: "does not hold", None: "not tested"}
@@ -118,12 +123,10 @@ class Reproduction:
         """Write the report, its tables as CSV, and the three figures."""
         report, table, sweep, *pictures = prepare_folder(folder, self.inputs)
         label = " (synthetic data)" * self.synthetic
-        curves = {f"{s.name}, {engine}": group for s in self.scenarios for engine, group in s.engines.items()}
+        exact, sampled = ({s.name: getattr(s, kind) for s in self.scenarios} for kind in ("exact", "sampled"))
         figures = [
-            plots.plot_f1(curves, f"F1 against the threshold{label}"),
-            plots.plot_probabilities(
-                {s.name: s.exact for s in self.scenarios}, f"Is the window open?{label}", SHOWN_POINTS
-            ),
+            plots.plot_f1(exact, f"F1 against the threshold{label}", sampled),
+            plots.plot_probabilities(exact, f"Is the window open?{label}", SHOWN_POINTS),
             plots.plot_shapeoids(extract(shipped("evidence/opening.csv")), "One opening and closing (synthetic data)"),
         ]
         for figure, path in zip(figures, pictures, strict=True):
@@ -157,6 +160,7 @@ def reproduce(
     truth: StrPath | None = None,
     *,
     threshold: float = DEFAULT_THRESHOLD,
+    tolerance: int = TOLERANCE,
     runs: int = RUNS,
     samples: int = SAMPLES,
     seed: int = 0,
@@ -164,8 +168,8 @@ def reproduce(
     """Run each theory in `kb` on the narrative, exactly and by MC-SAT. Files that are not given are our own."""
     if evidence and not truth:
         raise InputError("a narrative of your own needs its ground truth; give it with --truth")
-    if runs < 1:
-        raise InputError(f"runs must be positive, but is {runs}")
+    if runs < 1 or tolerance < 0:
+        raise InputError("the runs must be positive, and the tolerance must not be negative")
     names = [Path(path).stem for path in kb] or ["S#1", "S#2"]
     names = names if len(set(names)) == len(names) else list(map(str, kb))
     models = [Model.load(path) for path in kb or [shipped("kb/scenario1.mln"), shipped("kb/scenario2.mln")]]
@@ -184,7 +188,7 @@ def reproduce(
     happened = [fact for fact in narrative if isinstance(fact, Fact) and fact.predicate == HAPPENS.name and fact.value]
     findings = (_ranking(scenarios), _ambiguity(scenarios[0], happened), _inertia(scenarios[-1], models[-1], narrative))
     inputs = (*(file for model in models for file in model.theory.files), *files, truth)
-    return Reproduction(tuple(scenarios), findings, len(happened), not evidence, not kb, inputs)
+    return Reproduction(tuple(scenarios), findings, len(happened), not evidence, not kb, inputs, tolerance)
 
 
 def _ground(model: Model, narrative: Evidence) -> Network:
@@ -205,7 +209,8 @@ def _ambiguity(scenario: Scenario, happened: Sequence[Fact]) -> Finding:
     claim = "An ambiguous event pulls the probability towards 0.5"
     track = scenario.exact.tracks[0]
     rows = {str(time): row for row, time in enumerate(track.times[:-1])}
-    noises = np.array([rows[f.args[1]] for f in happened if "UpwardHorn_Mic" in f.args[0] and f.args[1] in rows])
+    horns = [fact.args[1] for fact in happened if re.match("(?i)UpwardHorn_?Mic", fact.args[0])]
+    noises = np.array([rows[time] for time in horns if time in rows])
     if not len(noises):
         return Finding(claim, None, "The narrative has no UpwardHorn_Mic")
     before, after = (_conviction(track.probabilities[noises + shift]) for shift in (0, 1))

@@ -5,12 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pylomrf.arrays import Floats
+from pylomrf.arrays import Bools, Floats
 from pylomrf.errors import InputError
-
-Bools = NDArray[np.bool_]
 
 DEFAULT_THRESHOLD = 0.6
 THRESHOLDS = tuple(step / 100 for step in range(101))
@@ -79,6 +76,11 @@ class Evaluation:
     def confusion(self) -> Confusion:
         return self.sweep([self.threshold])[self.threshold]
 
+    @property
+    def always_positive(self) -> Confusion:
+        """The table of a detector that always says yes: the score to beat."""
+        return self.sweep([-1])[-1]
+
     def sweep(self, thresholds: Sequence[float] = THRESHOLDS) -> dict[float, Confusion]:
         """The confusion table at each threshold, summed over the fluents."""
         counts = np.zeros((4, len(thresholds)), dtype=int)
@@ -115,6 +117,7 @@ class Evaluation:
                 f"tolerance  {self.tolerance}",
                 *(f"{name:<11}{value:{'d' if name in SCORE_NAMES[:4] else '.4f'}}" for name, value in row.items()),
                 f"best F1    {table.f1:.4f} at threshold {best:g}",
+                f"always yes {self.always_positive.f1:.4f}",
                 f"episodes   {len(delays)} of {len(episodes)} detected{waits}\n",
             ]
         )

@@ -59,3 +59,28 @@ def test_unrelated_files_are_refused(tmp_path):
         evaluate(tmp_path / "r.result", tmp_path / "t.db")
     with pytest.raises(InputError, match="no time in common"):
         evaluate({"time": [0, 1], "p": [0.5, 0.5]}, {"time": [5, 6], "y": [0, 1]})
+
+
+@pytest.mark.parametrize("times", [np.arange(1, 9), 1_700_000_000 + 60 * np.arange(8), [f"10:0{t}" for t in range(8)]])
+def test_time_points_map_to_the_rows_that_they_came_from(times, tmp_path):
+    (tmp_path / "r.result").write_text(RESULTS["r.result"] + "InitiatedAt(Open,3) 1\n")
+    assert evaluate(tmp_path / "r.result", {"time": times, "y": TRUTH}).confusion == (2, 3, 1, 2)
+
+
+def test_time_points_of_another_step_are_refused(tmp_path):
+    (tmp_path / "r.result").write_text(RESULTS["r.result"])
+    truth = {"time": [f"10:{t:02}" for t in range(15)], "y": np.repeat(TRUTH, 2)[1:]}
+    with pytest.raises(InputError, match="--step"):
+        evaluate(tmp_path / "r.result", truth)
+    assert evaluate(tmp_path / "r.result", truth, step="2min").confusion == (2, 3, 1, 2)
+
+
+def test_a_contact_that_logs_only_changes():
+    assert evaluate(PROBABILITIES, {"time": [0, 2, 4], "y": ["closed", "open", "closed"]}).confusion == (2, 5, 1, 0)
+
+
+def test_labels_are_never_guessed_among_several_columns():
+    truth = {"silent": [0] * 8, "share": np.multiply(TRUTH, 0.8)}
+    with pytest.raises(InputError, match="--label"):
+        evaluate(PROBABILITIES, truth)
+    assert evaluate(PROBABILITIES, truth, label="SHARE").confusion == (2, 3, 1, 2)

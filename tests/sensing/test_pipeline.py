@@ -51,8 +51,7 @@ def test_rules_on_levels_need_their_cut_points():
 
 def test_location_tells_door_from_window():
     model = Model.load(shipped("kb/rooms.mln"))
-    spots = ["kitchen sill", "kitchen shelf", "study sill", "study shelf"]
-    events = extract(shipped("evidence/rooms.csv"), sensors={s: f"Temp@{s.title().replace(' ', '')}" for s in spots})
+    events = extract(shipped("evidence/rooms.csv"))
     with pytest.warns(PylomrfWarning, match="AirQuality"):
         frame = detect(model, events, background=model.read_evidence(shipped("evidence/rooms.db"))).frame()
     assert list(frame.columns[frame.iloc[120] > 0.6]) == ["OpenedWindow_Kitchen"]
