@@ -37,6 +37,13 @@ def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
     for other in inputs:
         if file.is_file() and Path(other).exists() and file.samefile(other):
             raise InputError(f"the output {path} is also an input; choose another name")
+    if _is_stream(file):
+        return
+    # Replacing a file needs only the folder's permission, so the file's own is honoured here.
+    if file.exists() and not os.access(file, os.W_OK):
+        raise InputError(f"cannot write {path}: it is read-only")
+    if not os.access(folder := file.resolve().parent, os.W_OK):
+        raise InputError(f"cannot write {path}: the folder {folder} is read-only")
 
 
 @contextmanager
@@ -49,6 +56,7 @@ def replacing(path: StrPath, binary: bool = False) -> Iterator[IO[Any]]:
     suffix = "b" if binary else ""
     file = Path(path)
     try:
+        check_output(path)
         if _is_stream(file):
             with file.open("a" + suffix, **how) as stream:
                 yield stream

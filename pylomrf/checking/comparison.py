@@ -151,13 +151,6 @@ class Comparison:
             "costs": self.costs.as_dict() if self.costs else None,
         }
 
-    def plot(self, path: StrPath) -> None:
-        """Draw both results and their differences, as .png, .pdf or .svg."""
-        from pylomrf.checking.plots import plot_comparison
-        from pylomrf.figures import save_figure
-
-        save_figure(plot_comparison(self), path)
-
     def _worst_rows(self, count: int) -> Ints:
         differences = self.differences
         return np.argsort(-differences, kind="stable")[: min(count, int(np.count_nonzero(differences)))]

@@ -1,9 +1,5 @@
 """The figure of a comparison."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -11,11 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from pylomrf.arrays import Floats
+from pylomrf.checking.comparison import Comparison
 from pylomrf.constants import natural_key
 from pylomrf.figures import COLOURS
-
-if TYPE_CHECKING:
-    from pylomrf.checking.comparison import Comparison
 
 FEW_ATOMS = 60  # more are drawn as lines, and into a bitmap where the format has vectors
 MOST_STEPS = 20_000

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pylomrf.checking.comparison import DEFAULT_SHOWN, DEFAULT_THRESHOLD, DEFAULT_TOLERANCE, compare
 from pylomrf.cli import console, flags
 from pylomrf.cli.parser import Parser, keyword, non_negative_number, number, whole_number
-from pylomrf.figures import picture_format
+from pylomrf.figures import picture_format, save_figure
 from pylomrf.files import check_output
 from pylomrf.formats.results import read_result
 
@@ -40,7 +40,9 @@ def run(arguments: Sequence[str]) -> int:
     else:
         comparison = compare(first, files[1], **limits)
     if options.plot:
-        comparison.plot(options.plot)
+        from pylomrf.checking.plots import plot_comparison
+
+        save_figure(plot_comparison(comparison), options.plot)
     console.emit(json.dumps(comparison.as_dict(options.top)) + "\n" if options.json else comparison.text(options.top))
     return 0 if comparison.agree else 1
 
