@@ -16,7 +16,11 @@ from .grounding.grounder import Rewrites as Rewrites
 from .inference.results import Result as Result
 from .inference.solve import marginals as marginals
 from .inference.solve import most_probable as most_probable
+from .learning.learn import Learned as Learned
+from .learning.learn import learn as learn
 from .model import Model as Model
 from .network.core import Network as Network
+from .sensing.fitting import Fitted as Fitted
+from .sensing.fitting import fit as fit
 
 __version__: str
