@@ -67,24 +67,12 @@ def _process(arguments: Sequence[str]) -> NoReturn:
 
 def main(arguments: Sequence[str]) -> int:
     """Run one command and return its exit code."""
-    name = arguments[0] if arguments else "-h"
-    if name == "help" and len(arguments) > 1:
-        return main([arguments[1], "--help"])
-    if name in ("-h", "--help", "help"):
-        print(_overview())
-        return 0
-    if name in ("-v", "--version"):
-        print(f"pylomrf {__version__}")
-        return 0
-    if name in NOT_AVAILABLE:
-        console.error(f"{name} ({NOT_AVAILABLE[name]}) is not available in pylomrf")
-        return 2
-    if name not in VERBS:
-        console.error(f"there is no command {name}{suggestion(name, VERBS) or '; see pylomrf --help'}")
-        return 2
+    name, *rest = arguments or ["help"]
+    if name == "help" and rest:
+        name, rest = rest[0], ["--help"]
     try:
         with console.reporting():
-            return import_module(f"pylomrf.cli.{name}").run(arguments[1:]) or 0
+            return _dispatch(name, rest)
     except SystemExit as stop:  # argparse has printed the help, or a usage error
         return int(stop.code or 0)
     except PylomrfError as error:
@@ -99,7 +87,23 @@ def main(arguments: Sequence[str]) -> int:
         return PIPE_CLOSED
     except OSError as error:
         console.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    return VERBS[name].error_status
+    return VERBS[name].error_status if name in VERBS else 1
+
+
+def _dispatch(name: str, arguments: Sequence[str]) -> int:
+    if name in VERBS:
+        return import_module(f"pylomrf.cli.{name}").run(arguments) or 0
+    if name in ("-h", "--help", "help"):
+        console.emit(_overview() + "\n")
+        return 0
+    if name in ("-v", "--version"):
+        console.emit(f"pylomrf {__version__}\n")
+        return 0
+    if name in NOT_AVAILABLE:
+        console.error(f"{name} ({NOT_AVAILABLE[name]}) is not available in pylomrf")
+    else:
+        console.error(f"there is no command {name}{suggestion(name, VERBS) or '; see pylomrf --help'}")
+    return 2
 
 
 def _overview() -> str:

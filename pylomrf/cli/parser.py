@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn, TypeVar
 
 from pylomrf import __version__
+from pylomrf.cli import console
 from pylomrf.errors import suggestion
 
 Number = TypeVar("Number", int, float)
@@ -37,6 +38,9 @@ class Parser(argparse.ArgumentParser):
             self.print_help()
             self.exit(2)
         return self.parse_args(arguments)
+
+    def print_help(self, file: object = None) -> None:
+        console.emit(self.format_help())
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message}\nSee {self.prog} --help.\n")
