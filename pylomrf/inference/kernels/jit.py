@@ -49,9 +49,9 @@ class _Announcer(event.Listener):
     def on_start(self, happening: Any) -> None:
         if not self.announced and happening.data["dispatcher"].py_func.__module__.startswith(__package__):
             self.announced = True
-            progress.notice(
-                "Compiling the sampling and search kernels. This takes some seconds, and is kept for later."
-            )
+            kept = happening.data["dispatcher"].stats.cache_path is not None
+            later = "is kept for later" if kept else "cannot be kept; set NUMBA_CACHE_DIR to a writable folder"
+            progress.notice(f"Compiling the sampling and search kernels. This takes some seconds, and {later}.")
 
     def on_end(self, happening: Any) -> None:
         pass
