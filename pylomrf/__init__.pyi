@@ -1,3 +1,5 @@
+from .batching.report import BatchReport as BatchReport
+from .batching.run import batch as batch
 from .checking.comparison import Comparison as Comparison
 from .checking.comparison import compare as compare
 from .checking.crosscheck import cross_check as cross_check

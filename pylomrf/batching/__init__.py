@@ -1,0 +1,1 @@
+"""One theory over many evidence files, on local cores or a Dask cluster."""
