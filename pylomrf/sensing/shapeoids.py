@@ -64,7 +64,7 @@ class Pattern:
     @property
     def history(self) -> int:
         """How many time points, up to and including its own, a shape can depend on."""
-        return 2 * self.window
+        return 3 * self.window
 
 
 def noise_floor(values: ArrayLike, pattern: Pattern) -> float:
@@ -101,6 +101,7 @@ def numerical_shapes(values: ArrayLike, pattern: Pattern | None = None, floor: f
     size = BLOCK_VALUES // pattern.window
     for start in range(0, len(windows), size):
         stamped[start : start + size] = _window_shapes(windows[start : start + size], pattern, floor)
+    _prolong_horns(shapes, array, pattern.window)
     _prolong_angles(shapes, array, pattern.window, floor)
     return shapes
 
@@ -116,6 +117,31 @@ def onsets(shapes: Shapes) -> Shapes:
     """Only the first time point of each change, and the FLAT just before it: all that the paper's rules look at."""
     begins = (shapes > Shape.FLAT) & (np.diff(shapes, prepend=Shape.NONE) != 0)
     return np.where(begins | (np.append(begins[1:], False) & (shapes == Shape.FLAT)), shapes, 0).astype(np.int8)
+
+
+def without_idle_flats(shapes: Shapes) -> Shapes:
+    changing = shapes > Shape.FLAT
+    return np.where(changing | np.append(changing[1:], False), shapes, 0).astype(np.int8)
+
+
+def _prolong_horns(shapes: Shapes, values: Floats, window: int) -> None:
+    """A HORN lasts while its peak is in the window, or a faint one would flicker and a tail would count as an ANGLE.
+
+    One whose first flank was slow enough to be an ANGLE keeps its second, too.
+    """
+    starts = np.flatnonzero((shapes[1:] >= Shape.UPWARD_HORN) & (shapes[:-1] <= Shape.FLAT)) + 1
+    horns = shapes[starts]
+    upward = horns == Shape.UPWARD_HORN
+    seen = sliding_window_view(values, window)[starts - window + 1]
+    lives = np.where(upward, seen.argmax(axis=1), seen.argmin(axis=1))
+    tails = np.where(upward, Shape.DOWNWARD_ANGLE, Shape.UPWARD_ANGLE)
+    found, going = shapes.copy(), np.arange(len(starts))
+    for age in range(1, window):
+        going = going[(age <= lives[going]) & (starts[going] + age < len(shapes))]
+        here = found[points := starts[going] + age]
+        free = (here <= Shape.FLAT) | (here == horns[going]) | (here == tails[going])
+        going = going[free & np.isfinite(values[points])]
+        shapes[starts[going] + age] = horns[going]
 
 
 def _prolong_angles(shapes: Shapes, values: Floats, window: int, floor: float) -> None:
@@ -142,8 +168,9 @@ def _window_shapes(windows: Floats, pattern: Pattern, floor: float) -> Shapes:
     calm = np.ptp(means[: pattern.segments // 2 - 1], axis=0) <= floor
     shapes = np.where(calm & np.isfinite(span), Shape.FLAT, Shape.NONE).astype(np.int8)
     moving = np.flatnonzero(span > floor)
-    heights = letter_heights(pattern.alphabet)[sax(windows[moving], pattern.segments, pattern.alphabet).T]
-    levels = means[:, moving] / span[moving]
+    # With a contiguous row for each segment, the reductions below run several times faster.
+    heights = letter_heights(pattern.alphabet).take(sax(windows[moving], pattern.segments, pattern.alphabet).T)
+    levels = means.take(moving, axis=1) / span[moving]
     for sign, angle, horn in (
         (1, Shape.UPWARD_ANGLE, Shape.UPWARD_HORN),
         (-1, Shape.DOWNWARD_ANGLE, Shape.DOWNWARD_HORN),

@@ -9,7 +9,7 @@ from pylomrf.sensing.calibration import calibrate
 from pylomrf.sensing.events import extract
 from pylomrf.sensing.sax import paa, sax
 from pylomrf.sensing.scores import runs
-from pylomrf.sensing.shapeoids import Pattern, Shape, binary_shapes, numerical_shapes
+from pylomrf.sensing.shapeoids import Pattern, Shape, binary_shapes, numerical_shapes, onsets
 
 WINDOW = Pattern().window
 CHANGES = (Shape.UPWARD_ANGLE, Shape.DOWNWARD_ANGLE, Shape.UPWARD_HORN, Shape.DOWNWARD_HORN)
@@ -23,10 +23,12 @@ def planted(random, count=12):
         shape = CHANGES[random.integers(4)]
         sign = 1 if "UPWARD" in shape.name else -1
         if "ANGLE" in shape.name:
-            piece = level + sign * np.linspace(0, 1, random.integers(4, 25))
+            piece = level + sign * np.linspace(0, 1, random.integers(2, 31))
             level += sign
         else:
-            piece = level + sign * np.bartlett(2 * random.integers(2, 6) + 3)[1:-1]
+            peak = np.bartlett(2 * random.integers(1, 6) + 3)[1:-1]
+            block, bang = np.ones(random.integers(2, 9)), np.exp(-np.arange(15) / random.uniform(1, 3))
+            piece = level + sign * (peak, block, bang)[random.integers(3)]
         start = sum(map(len, pieces))
         plants.append((shape, start, start + len(piece)))
         pieces.append(piece)
@@ -91,6 +93,18 @@ def test_a_fall_that_fades_into_the_noise_is_one_angle(seed):
     assert len(runs(shapes > Shape.FLAT)) == 1
 
 
+@pytest.mark.parametrize("peak", [[1, 1], np.exp(-np.arange(20) / 3)], ids=["faint", "with a tail"])
+def test_a_horn_is_one_event(peak):
+    values = np.r_[np.zeros(100), peak, np.zeros(100)]
+    found = map(onsets, map(numerical_shapes, values + np.random.default_rng(0).normal(0, 0.1, (100, len(values)))))
+    assert sum(shapes[shapes > 0].tolist() == [Shape.FLAT, Shape.UPWARD_HORN] for shapes in found) >= 95
+
+
+def test_a_gap_ends_a_horn():
+    shapes = numerical_shapes(np.r_[np.zeros(40), 1, 1, np.zeros(7), np.nan, np.zeros(30)], floor=0.1)
+    assert shapes[48] == Shape.UPWARD_HORN and not shapes[49:69].any()
+
+
 def test_level_events_follow_the_calibration_and_not_the_new_readings():
     calibration = calibrate({"x": np.arange(91.0), "door": np.arange(91) % 2}, levels=2)
     assert [sensor.levels for sensor in calibration.sensors] == [(30, 60), (0.5,)]
@@ -123,7 +137,7 @@ def test_later_readings_change_no_event_and_a_trailing_window_is_enough():
     frame = pd.DataFrame({"time": np.arange(len(values)), "x": values})
     calibration = calibrate(frame)
     whole = extract(frame, calibration).shapes[0]
-    for stop in range(50, len(values), 41):
+    for stop in range(Pattern().history, len(values), 17):
         assert extract(frame[:stop], calibration).shapes[0].tolist() == whole[:stop].tolist()
         assert extract(frame[stop - Pattern().history : stop], calibration).shapes[0][-1] == whole[stop - 1]
 
