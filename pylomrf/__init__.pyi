@@ -22,7 +22,19 @@ from .learning.learn import Learned as Learned
 from .learning.learn import learn as learn
 from .model import Model as Model
 from .network.core import Network as Network
+from .sensing.calibration import Calibration as Calibration
+from .sensing.calibration import calibrate as calibrate
+from .sensing.detection import Detection as Detection
+from .sensing.detection import detect as detect
+from .sensing.evaluation import evaluate as evaluate
+from .sensing.events import Events as Events
+from .sensing.events import extract as extract
 from .sensing.fitting import Fitted as Fitted
 from .sensing.fitting import fit as fit
+from .sensing.paper import Reproduction as Reproduction
+from .sensing.paper import reproduce as reproduce
+from .sensing.scores import Evaluation as Evaluation
+from .sensing.series import Layout as Layout
+from .sensing.series import read_series as read_series
 
 __version__: str

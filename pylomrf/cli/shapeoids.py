@@ -6,8 +6,8 @@ from pylomrf.cli import console, sensing_flags
 from pylomrf.cli.parser import Parser, paths
 from pylomrf.figures import save_figure
 from pylomrf.model import Model
-from pylomrf.sensing.detection import check_sensors
 from pylomrf.sensing.events import extract
+from pylomrf.sensing.needs import check_sensors
 
 
 def run(arguments: Sequence[str]) -> None:
@@ -55,3 +55,5 @@ def run(arguments: Sequence[str]) -> None:
 
         save_figure(plots.plot_shapeoids(events), options.plot)
     console.say(events.summary())
+    if not (model or options.fluent):
+        console.say("For infer, add --kb THEORY.mln: the mappings then match that theory's events and fluents")

@@ -2,8 +2,8 @@
 
 import csv
 import io
-import re
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +11,18 @@ import numpy as np
 import pandas as pd
 
 from pylomrf.arrays import Floats
-from pylomrf.errors import InputError, listing, warn
-from pylomrf.evidence import Evidence
+from pylomrf.checking.slips import ground_with_warnings
+from pylomrf.errors import InputError
 from pylomrf.files import StrPath, write_text
 from pylomrf.formats.results import probability_text
 from pylomrf.formats.tables import safe_cell
 from pylomrf.inference.results import Result
+from pylomrf.inference.settings import Engine
 from pylomrf.inference.solve import marginals
-from pylomrf.model import Model
+from pylomrf.model import EvidenceLike, Model, as_evidence
 from pylomrf.sensing.calibration import Calibration, calibration_path
-from pylomrf.sensing.events import HAPPENS, HOLDS_AT, Events, events_in, extract, types_in
-from pylomrf.sensing.levels import LEVEL_WORD
-from pylomrf.sensing.trends import TREND_WORD
+from pylomrf.sensing.events import HAPPENS, HOLDS_AT, Events, extract, types_in
+from pylomrf.sensing.needs import check_background, check_sensors, flats_only_precede_changes
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,30 +51,41 @@ def detect(
     model: Model | StrPath,
     data: Any,
     calibration: Calibration | None = None,
-    background: Evidence | None = None,
-    **engine: Any,
+    background: EvidenceLike | StrPath = None,
+    *,
+    engine: Engine = "auto",
+    seed: int = 0,
+    samples: int | None = None,
+    **settings: Any,
 ) -> Detection:
     """The probability of each fluent at each row of `data`: a CSV file, a data frame, arrays, or extracted Events.
 
-    Without a `calibration`, the one saved beside the theory is used, or else one is estimated from `data`.
-    `background` is further evidence, such as where the sensors are. `engine` goes to `marginals`.
+    Without a `calibration`, the one saved beside the theory is used, or else `calibrate` estimates one from `data`
+    with `settings`. `background` is further evidence, such as where the sensors are.
     """
     model = model if isinstance(model, Model) else Model.load(model)
+    background = model.read_evidence(background) if isinstance(background, str | PathLike) else as_evidence(background)
     if isinstance(data, Events):
+        if calibration or settings:
+            raise InputError("these events are already extracted, so they take no calibration and no settings")
         events = data
     elif calibration := calibration or saved_calibration(model):
-        events = extract(data, calibration)
+        events = extract(data, calibration, **settings)
     else:
-        events = extract(data, types=types_in(model))
-    evidence = events.evidence(model, background, lean=True)
+        events = extract(data, **{"types": types_in(model), **settings})
+    # Most events are flats, and the paper's kind of rule reads very few of them.
+    sparse = HAPPENS not in background.facts and flats_only_precede_changes(model)
+    evidence = (events.without_idle_flats() if sparse else events).evidence(model, background, lean=True)
     check_sensors(model, events)
-    result = marginals(model.ground(evidence, query=[str(HOLDS_AT)], cwa=[str(HAPPENS)]), **engine)
+    check_background(model, events, background)
+    network = ground_with_warnings(model, evidence, query=[str(HOLDS_AT)], cwa=[str(HAPPENS)])
+    result = marginals(network, engine, seed=seed, samples=samples)
     values, (fluents, times) = result.grid(str(HOLDS_AT))
     if not fluents:
         raise InputError("the theory has no fluent: declare one, or a function such as fluent openedWindow(location)")
     values = values[:, times.index("0") + events.points]
     probabilities = dict(zip(fluents, values, strict=True))
-    if background and (given := background.facts.get(HOLDS_AT)):
+    if given := background.facts.get(HOLDS_AT):
         for (fluent, time), value in zip(given.cells.tolist(), given.values.tolist(), strict=True):
             if value in (0, 1) and background.constants[time].isdigit():
                 probabilities[background.constants[fluent]][events.points == int(background.constants[time])] = value
@@ -88,30 +99,6 @@ def calibration_file(model: Model) -> Path | None:
 
 def saved_calibration(model: Model) -> Calibration | None:
     return Calibration.load(path) if (path := calibration_file(model)) else None
-
-
-def check_sensors(model: Model, events: Events) -> None:
-    """Object when the rules speak of sensor types that no column has."""
-    used = sorted(filter(None, events_in(model)))
-    wanted = types_in(model)
-    present = {sensor.type for sensor in events.calibration.sensors}
-    if missing := sorted(wanted - present):
-        advice = f"the columns give {listing(sorted(present), 12)}; name a type with --sensor COLUMN={missing[0]}"
-        if not wanted & present:
-            raise InputError(f"the rules need sensors of type {listing(missing)}, but {advice}")
-        warn(f"the rules on {listing(missing)} cannot fire: {advice}")
-    possible = {(word, sensor.type) for sensor in events.calibration.sensors for word in sensor.words}
-    absent = [(word, kind) for word, kind in used if kind in present and (word, kind) not in possible]
-    if trends := [f"{word}_{kind}" for word, kind in absent if re.fullmatch(TREND_WORD, word)]:
-        advice = "keep the .calibration.json file that fit wrote beside the theory, or name it with --calibration"
-        raise InputError(f"the rules need the trend events {listing(trends)}; {advice}")
-    if levels := [f"{word}_{kind}" for word, kind in absent if re.fullmatch(LEVEL_WORD, word)]:
-        advice = "give the calibration that was saved with the theory, with --calibration, or set --levels"
-        raise InputError(f"the rules need the level events {listing(levels)}; {advice}")
-    if absent:
-        names = listing(f"{word}_{kind}" for word, kind in absent)
-        advice = "say which a column is with --sensor COLUMN=:binary or COLUMN=:numerical"
-        warn(f"{names} cannot happen: binary sensors have hops, and numerical ones angles and horns; {advice}")
 
 
 def _cells(values: Floats) -> list[str]:

@@ -146,6 +146,12 @@ def _table_tracks(
     elif found.dated != truth.dated or (found.offsets is None) != (truth.offsets is None):
         kind = "dates" if found.dated != truth.dated else "UTC offsets (see --timezone)"
         raise InputError(f"only one of the result and the truth gives {kind}, so their times cannot be matched")
+    elif truth.numbered and not np.array_equal(found.times, truth.times):
+        rows = f"{plural(len(truth), 'label')} from row {truth.stamps()[0]}"
+        raise InputError(
+            f"the truth has no times, so its {rows} cannot be matched with "
+            f"{plural(len(found), 'result')} from {found.stamps()[0]}; give it the result's times"
+        )
     else:
         columns = {name: (found.times, values) for name, values in found.columns.items()}
     for name, column in _pairs(_chosen(list(columns), fluent), truth, label):

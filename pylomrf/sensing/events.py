@@ -21,7 +21,7 @@ from pylomrf.model import Model
 from pylomrf.sensing.calibration import Calibration, Sensor, calibrate, on_grid, time_points
 from pylomrf.sensing.levels import LEVEL_WORD, level_marks
 from pylomrf.sensing.series import Layout, Series, as_series
-from pylomrf.sensing.shapeoids import Shape, Shapes, binary_shapes, numerical_shapes, onsets
+from pylomrf.sensing.shapeoids import Shape, Shapes, binary_shapes, numerical_shapes, onsets, without_idle_flats
 from pylomrf.sensing.trends import TREND_WORD, trend_marks
 
 HAPPENS, HOLDS_AT = Signature("Happens", 2), Signature("HoldsAt", 2)
@@ -69,6 +69,10 @@ class Events:
     def onsets(self) -> Events:
         """Only the start of each change, and the FLAT before it."""
         return replace(self, shapes=tuple(map(onsets, self.shapes)))
+
+    def without_idle_flats(self) -> Events:
+        """Every change, but a FLAT only just before one."""
+        return replace(self, shapes=tuple(map(without_idle_flats, self.shapes)))
 
     def name(self, sensor: Sensor, word: Shape | str) -> str:
         """The constant for an event, such as DownwardAngle_Temp or Above1_Temp."""

@@ -49,6 +49,9 @@ def sensor_roles(
         while other := owners.get((kind, place)):
             if match[1]:
                 raise InputError(f"{other} and {column} are both {kind}@{place}; give each its own location")
+            if kind in types.values() and other not in given and f"{base}2" not in types.values():
+                advice = f"choose with --sensor COLUMN={kind}, or leave one out with --ignore"
+                raise InputError(f"the rules need one {kind}@{place}, and {other} and {column} both fit; {advice}")
             count += 1
             kind = f"{base}{count}"
         owners[kind, place], roles[column] = column, Role(kind, place, match[3])

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pylomrf import progress
 from pylomrf.arrays import Floats
+from pylomrf.checking.slips import ground_with_warnings
 from pylomrf.errors import InputError
 from pylomrf.evidence import Evidence, Fact
 from pylomrf.figures import save_figure
@@ -192,7 +193,7 @@ def reproduce(
 
 
 def _ground(model: Model, narrative: Evidence) -> Network:
-    return model.ground(narrative, query=[str(HOLDS_AT)], cwa=[str(HAPPENS)])
+    return ground_with_warnings(model, narrative, query=[str(HOLDS_AT)], cwa=[str(HAPPENS)])
 
 
 def _ranking(scenarios: Sequence[Scenario]) -> Finding:

@@ -53,6 +53,7 @@ class Series:
     layout: Layout = Layout()
     skipped: tuple[str, ...] = ()  # columns that hold no readings
     clock: bool = False  # the times are seconds since midnight
+    numbered: bool = False  # the table has no times, so these are its rows' numbers
 
     def __len__(self) -> int:
         return len(self.times)
@@ -122,7 +123,11 @@ def as_series(data: Any, layout: Layout | None = None) -> Series:
     if isinstance(frame.index, pd.DatetimeIndex | pd.TimedeltaIndex) or TIME_NAME.search(str(frame.index.name)):
         frame = frame.reset_index(names="time" if frame.index.name is None else None, allow_duplicates=True)
     names = distinct_names([f"Sensor{name}" if isinstance(name, int) else str(name) for name in frame.columns])
-    return _series(frame.set_axis(names, axis=1).reset_index(drop=True), layout or Layout(), None)
+    # Row numbers are kept, so that an answer lines up with the slice of a frame that it was given.
+    index = frame.index
+    if not (pd.api.types.is_integer_dtype(index) and index.is_monotonic_increasing and index.is_unique):
+        frame = frame.reset_index(drop=True)
+    return _series(frame.set_axis(names, axis=1), layout or Layout(), None)
 
 
 def read_series(path: StrPath, layout: Layout | None = None) -> Series:
@@ -149,6 +154,8 @@ def _series(frame: pd.DataFrame, layout: Layout, file: str | None) -> Series:
         raise InputError(f"{source}: there are no readings")
     layout = _completed(layout, frame)
     time_names, time = _times(frame, layout, mistake)
+    if not (time_names or file):
+        time = stamps.Times(frame.index.to_numpy(dtype=float), None, False)
     timed = np.isfinite(time.seconds)
     frame, seconds = frame[timed].drop(columns=[*time_names, *layout.ignore], errors="ignore"), time.seconds[timed]
 
@@ -171,7 +178,7 @@ def _series(frame: pd.DataFrame, layout: Layout, file: str | None) -> Series:
         columns = {name: values[order] for name, values in columns.items()}
     layout = replace(layout, date_order=time.date_order, keys=tuple(keys))
     offsets = None if time.offsets is None else time.offsets[timed][order]
-    return Series(seconds[order], columns, time.dated, offsets, layout, skipped, time.clock)
+    return Series(seconds[order], columns, time.dated, offsets, layout, skipped, time.clock, not time_names)
 
 
 def _is_counter(column: pd.Series) -> bool:

@@ -106,9 +106,14 @@ def _has_row_names(names: list[str], body: list[list[str]]) -> bool:
         return False
     if timed := [place for place, name in enumerate(names) if TIME_NAME.search(name) and name != "T"]:
         here, right = numbered[0][timed[0] : timed[0] + 2]
-        return bool(DATE.search(right) or CLOCK.match(right)) and not (DATE.search(here) or CLOCK.match(here))
+        return _is_stamp(right) and not _is_stamp(here)
     counts = [float(row[0]) for row in numbered]
     return counts == sorted(set(counts)) and len(counts) > 2 and all(row[-1] for row in numbered)
+
+
+def _is_stamp(cell: str) -> bool:
+    """A date, a time of day, or a spreadsheet's day number with its fraction."""
+    return bool(DATE.search(cell) or CLOCK.match(cell) or re.fullmatch(r"[3-5]\d{4}[.,]\d{4,}", cell))
 
 
 def _too_wide(source: Source, line: int) -> InputError:

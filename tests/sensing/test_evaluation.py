@@ -84,3 +84,10 @@ def test_labels_are_never_guessed_among_several_columns():
     with pytest.raises(InputError, match="--label"):
         evaluate(PROBABILITIES, truth)
     assert evaluate(PROBABILITIES, truth, label="SHARE").confusion == (2, 3, 1, 2)
+
+
+def test_labels_without_times_must_match_row_for_row():
+    with pytest.raises(InputError, match="7 labels from row 0 cannot be matched with 8 results"):
+        evaluate(PROBABILITIES, TRUTH[1:])
+    with pytest.raises(InputError, match="the truth has no times"):
+        evaluate({"time": range(1, 9), "p": PROBABILITIES}, TRUTH)

@@ -1,3 +1,5 @@
+import runpy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,9 +7,11 @@ import pytest
 from pylomrf.cli.main import main
 from pylomrf.errors import InputError, PylomrfWarning
 from pylomrf.formats.results import read_result
+from pylomrf.inference.solve import marginals
 from pylomrf.model import Model
 from pylomrf.sensing.detection import detect
 from pylomrf.sensing.events import extract
+from pylomrf.sensing.needs import flats_only_precede_changes
 from pylomrf.sensing.paper import OUTPUTS, reproduce, shipped
 
 KB, OPENING = str(shipped("kb/five-sensors.mln")), str(shipped("evidence/opening.csv"))
@@ -56,6 +60,62 @@ def test_location_tells_door_from_window():
         frame = detect(model, events, background=model.read_evidence(shipped("evidence/rooms.db"))).frame()
     assert list(frame.columns[frame.iloc[120] > 0.6]) == ["OpenedWindow_Kitchen"]
     assert list(frame.columns[frame.iloc[260] > 0.6]) == ["OpenedDoor_Study"]
+
+
+def test_a_forgotten_floor_plan_is_refused_and_a_foreign_one_noticed():
+    theory, readings = shipped("kb/rooms.mln"), pd.read_csv(OPENING, skiprows=1)
+    with pytest.raises(InputError, match=r"(?s)rooms.mln.*need facts for NearDoor/2; give them with -e"):
+        detect(theory, readings)
+    with pytest.warns(PylomrfWarning, match="the sensors are at LocationA, but the rules know KitchenShelf"):
+        detect(theory, readings, background=shipped("evidence/rooms.db"))
+    frame = detect(theory, readings, background=shipped("evidence/rooms.db"), location="StudySill").frame()
+    assert frame.iloc[120].idxmax() == "OpenedWindow_Study"
+
+
+def test_a_successor_predicate_without_facts_is_refused():
+    axiom = "Next(time, time)\nNext(u, t) ^ InitiatedAt(f, t) => HoldsAt(f, u).\n"
+    with pytest.raises(InputError, match=r"Next/2.*t\+\+"):
+        detect(Model.parse(f'#include "{KB}"\n{axiom}'), OPENING)
+
+
+@pytest.mark.filterwarnings("ignore::pylomrf.errors.PylomrfWarning")
+@pytest.mark.parametrize(
+    ("rule", "sparse"),
+    [
+        ("1 Happens(flatMic(r), t - 1) ^ Happens(upwardHornMic(r), t) => HoldsAt(openedWindow(r), t)", True),
+        ("1 Happens(flatMic(r), t - 3) ^ Happens(upwardHornMic(r), t) => HoldsAt(openedWindow(r), t)", False),
+        ("1 Happens(flatTemp(r), t - 1) ^ Happens(upwardHornMic(r), t) => HoldsAt(openedWindow(r), t)", False),
+        ("1 Happens(flatMic(r), t - 1) ^ !Happens(upwardHornMic(r), t) => HoldsAt(openedWindow(r), t)", False),
+        ("0.01 Happens(Flat_Mic, t) => HoldsAt(openedWindow(r), t)", False),
+        ("0.01 Happens(e, t) => HoldsAt(openedWindow(r), t)", False),
+    ],
+)
+def test_leaving_out_idle_flats_changes_no_answer(rule, sparse):
+    model, events = Model.parse(f'#include "{KB}"\n{rule}\n'), extract(OPENING)
+    assert flats_only_precede_changes(model) == sparse
+    whole = marginals(model.ground(events.evidence(model), query="HoldsAt/2"))
+    assert detect(model, events).frame().iloc[:, 0].tolist() == pytest.approx(whole.array)
+
+
+def test_two_columns_that_fit_one_rule_need_a_choice():
+    falling = np.interp(np.arange(120), [40, 50], [21, 18])
+    readings = {"Temp (indoor)": np.full(120, 21.0), "Temp (sill)": falling}
+    with pytest.raises(InputError, match=r"Temp \(indoor\) and Temp \(sill\) both fit"):
+        detect(KB, readings)
+    with pytest.warns(PylomrfWarning, match="cannot fire"):
+        assert detect(KB, readings, sensors={"Temp (sill)": "Temp"}).frame().iloc[-1].item() > 0.8
+
+
+def test_the_answer_lines_up_with_a_slice_of_a_frame():
+    part = pd.read_csv(OPENING, skiprows=1).drop(columns="time")[30:]
+    assert detect(KB, part).frame().index.equals(part.index)
+
+
+def test_the_shipped_evidence_is_what_the_simulator_writes(tmp_path):
+    runpy.run_path(str(shipped("scripts/simulate.py")))["main"](tmp_path)
+    written = list(tmp_path.iterdir())
+    assert len(written) == 4
+    assert all(path.read_text() == shipped(f"evidence/{path.name}").read_text() for path in written)
 
 
 def test_an_input_is_never_overwritten(tmp_path):
