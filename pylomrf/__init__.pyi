@@ -36,5 +36,7 @@ from .sensing.paper import reproduce as reproduce
 from .sensing.scores import Evaluation as Evaluation
 from .sensing.series import Layout as Layout
 from .sensing.series import read_series as read_series
+from .streaming.filtering import Step as Step
+from .streaming.stream import Stream as Stream
 
 __version__: str

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from pylomrf import machine, progress
 from pylomrf.arrays import Floats, Ints, lowest_connected
-from pylomrf.errors import TooLargeError
+from pylomrf.errors import InputError, TooLargeError
 from pylomrf.grounding import terms
 from pylomrf.grounding.broken import report_broken
 from pylomrf.grounding.builder import Builder, Marking, Ragged
@@ -36,12 +37,26 @@ class Rewrites:
     no_negated_units: bool = False  # LoMRF's -noNegatedUnit
     plain_clauses: bool = False  # full clausal form as in LoMRF, with no auxiliary atoms, however large
 
+    def need_literals(self, sentence: Sentence) -> bool:
+        """Whether clauses must be spelt out: LoMRF's rewrite of negative weights depends on their exact literals."""
+        return self.plain_clauses or (self.no_negative_weights and not sentence.hard)
+
+
+class Part(NamedTuple):
+    """One disjunction of a sentence, with its share of the weight and the marks for its ground clauses."""
+
+    sentence: Sentence
+    clause: Clause
+    share: float
+    marks: Sequence[Atom]
+
 
 def ground(sentences: Sequence[Sentence], db: Database, rewrites: Rewrites, marking: Marking | None = None) -> Network:
     """Ground typed sentences, among which the completion of any rules already stands.
 
     With a `marking` no formula is left out, and a hard clause that the evidence breaks stays, with only its marks.
     """
+    check_weights(sentences)
     grounder = _Grounder(db, rewrites, marking or (lambda sentence, clause: ()))
     grounder.add_query_atoms()
     relevant = set(db.facts) if marking else _linked_to_query(sentences, db)
@@ -51,6 +66,24 @@ def ground(sentences: Sequence[Sentence], db: Database, rewrites: Rewrites, mark
             advance(1)
     grounder.add_probabilities()
     return grounder.builder.network()
+
+
+def ground_parts(parts: Sequence[Part], db: Database, rewrites: Rewrites) -> Network:
+    """As `ground`, for sentences that were split beforehand. The network has a formula for each part."""
+    grounder = _Grounder(db, rewrites, lambda sentence, clause: ())
+    grounder.add_query_atoms()
+    for part in parts:
+        grounder.builder.formulas.append(part.sentence)
+        grounder.add_part(part)
+    grounder.add_probabilities()
+    return grounder.builder.network()
+
+
+def check_weights(sentences: Sequence[Sentence]) -> None:
+    for sentence in sentences:
+        if sentence.weight is None and not sentence.hard:
+            message = "this sentence needs a weight in front, or a full stop at the end to make it hard"
+            raise InputError(message, sentence.where)
 
 
 def _linked_to_query(sentences: Sequence[Sentence], db: Database) -> set[Signature]:
@@ -103,13 +136,15 @@ class _Grounder:
             return
         for atom in atoms_in(sentence.formula):
             terms.check_arithmetic(self.db, atom)
-        # LoMRF's rewrite of negative weights depends on the exact literals of each clause.
-        plain = self.rewrites.plain_clauses or (self.rewrites.no_negative_weights and not sentence.hard)
+        for clause, share in disjunctions(sentence, self.db, self.rewrites.need_literals(sentence)):
+            self.add_part(Part(sentence, clause, share, self.marking(sentence, clause)))
+
+    def add_part(self, part: Part) -> None:
+        sentence = part.sentence
         try:
-            for clause, share in disjunctions(sentence, self.db, plain):
-                if sentence.hard or not is_known(Or(clause), self.db):
-                    for condition, rest in self._cases(clause):
-                        self._add_clause(sentence, clause, share, condition, rest)
+            if sentence.hard or not is_known(Or(part.clause), self.db):
+                for condition, rest in self._cases(part.clause):
+                    self._add_clause(part, condition, rest)
         except TooManyRowsError as error:
             raise TooLargeError(
                 f"{sentence.note or 'this formula'} has about {error.estimate:.1e} groundings, too many for "
@@ -141,8 +176,8 @@ class _Grounder:
                 settled += [] if is_unknown else [member]
             yield group(True, [common, *tests]), Or(tuple(member for member in unknown if member not in settled))
 
-    def _add_clause(self, sentence: Sentence, clause: Clause, share: float, condition: Condition, rest: Or) -> None:
-        marks = self.marking(sentence, clause)
+    def _add_clause(self, part: Part, condition: Condition, rest: Or) -> None:
+        sentence, clause, share, marks = part
         needed = free_variables(Or((rest, *marks)))
         idle = [v for v in free_variables(Or(clause)) if v not in condition.variables and v not in needed]
         if not (repeats := terms.size(self.db, idle)):

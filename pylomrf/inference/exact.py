@@ -29,10 +29,11 @@ class Elimination:
 
     With `insist`, the only limit is memory. The plan serves for any soft weights.
     Each row of `sets` marks some atoms whose joint distribution `log_joints` is to give.
+    Clauses of up to `whole` literals are never broken up, which suits those that spell out a table.
     """
 
-    def __init__(self, clauses: Clauses, insist: bool = False, sets: sparse.csr_array | None = None):
-        self._given, self._clauses = clauses, _with_short_clauses(clauses)
+    def __init__(self, clauses: Clauses, insist: bool = False, sets: sparse.csr_array | None = None, whole: int = 0):
+        self._given, self._clauses = clauses, _with_short_clauses(clauses, max(whole, LONGEST_CLAUSE))
         self._first_set = len(self._clauses)
         if sets is not None:
             self._clauses = _with_sets(self._clauses, sets)
@@ -124,16 +125,16 @@ def _with_sets(clauses: Clauses, sets: sparse.csr_array) -> Clauses:
     return Clauses(sparse.vstack([clauses.matrix, rows], format="csr"), weights, hard)
 
 
-def _with_short_clauses(clauses: Clauses) -> Clauses:
+def _with_short_clauses(clauses: Clauses, longest: int = LONGEST_CLAUSE) -> Clauses:
     """Put gates g1 = l0 v l1, g2 = g1 v l2, ... after the atoms; the last gate stands for the long clause."""
-    long = np.flatnonzero(clauses.lengths > LONGEST_CLAUSE)
+    long = np.flatnonzero(clauses.lengths > longest)
     if not len(long):
         return clauses
     literals, owners = clauses.literals, clauses.owners
     chain, places = ranges(clauses.starts[long] + 1, clauses.lengths[long] - 1)
     gates = 2 * (clauses.atom_count + np.arange(len(places)))
     left, right = np.where(places == clauses.starts[long][chain] + 1, literals[places - 1], gates - 2), literals[places]
-    short = clauses.lengths[owners] <= LONGEST_CLAUSE
+    short = clauses.lengths[owners] <= longest
     first, second, third = (len(clauses) + np.arange(len(gates)) + i * len(gates) for i in range(3))
     pairs: list[tuple[Ints, Ints]] = [
         (owners[short], literals[short]),

@@ -58,14 +58,14 @@ class Network:
         """The same network, in which these literals must hold."""
         return self.requiring(np.arange(len(literals)), literals)
 
-    def requiring(self, owners: Ints, literals: Ints) -> Network:
+    def requiring(self, owners: Ints, literals: Ints, note: str = "what is assumed") -> Network:
         """The same network with more hard clauses after its own: literals[i] stands in the one numbered owners[i]."""
         count = int(owners.max(initial=-1)) + 1
         more = Clauses.build(owners, literals, np.zeros(count), np.ones(count, dtype=bool), len(self.atoms))[0]
         matrix = sparse.vstack([self.matrix, more.matrix], format="csr")
         clauses = Clauses(matrix, np.append(self.weights, more.weights), np.append(self.hard, more.hard))
         sources = sparse.block_diag([self.sources, sparse.csr_array(np.ones((len(more), 1)))], format="csr")
-        formulas = (*self.formulas, Sentence(TRUE, hard=True, note="what is assumed"))
+        formulas = (*self.formulas, Sentence(TRUE, hard=True, note=note))
         return replace(self, clauses=clauses, formulas=formulas, sources=sources)
 
     def clause_text(self, clause: int) -> str:

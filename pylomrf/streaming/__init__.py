@@ -1,0 +1,1 @@
+"""Inference over a feed of facts, one time point after another."""

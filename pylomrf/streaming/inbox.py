@@ -1,0 +1,76 @@
+"""Checks each fact of a feed, and files it under its time point."""
+
+import re
+
+from pylomrf.errors import InputError, suggestion
+from pylomrf.evidence import Entry, Fact
+from pylomrf.logic.syntax import Signature
+from pylomrf.logic.theory import undeclared
+from pylomrf.streaming.filtering import Belief
+from pylomrf.streaming.plan import Plan, link_problem
+from pylomrf.streaming.state import Clock, State
+
+MAX_JUMP = 1_000_000
+
+_TIME = re.compile(r"0|-?[1-9][0-9]{0,16}")
+_FIXED = "is fixed at the start, so it belongs in the background evidence (-e)"
+
+
+class LateError(InputError):
+    """The fact's time point has closed."""
+
+
+class Inbox:
+    def __init__(self, plan: Plan, max_jump: int):
+        self._plan, self._max_jump, self._background = plan, max_jump, frozenset(plan.background)
+        self._scheduled = {fact[:2]: fact.value for facts in plan.scheduled.values() for fact in facts}
+
+    def file(self, entry: Entry, state: State) -> None:
+        """Take an entry, which closes the time points before its own, or raise an InputError and change nothing."""
+        if not isinstance(entry, Fact) or not (times := self._times(entry)):
+            if entry not in self._background:
+                raise InputError(f"{'a fact without a time' if isinstance(entry, Fact) else 'a mapping'} {_FIXED}")
+            return
+        if problem := link_problem(entry, times):
+            raise InputError(problem)
+        time, clock = max(times), state.clock or Clock.at(min(times))
+        if min(times) < clock.start:
+            raise InputError(f"time {min(times)} is before the first time point, {clock.start}")
+        if time < clock.open:
+            raise LateError(f"this comes late: time {time} has closed, and the feed is at {clock.open}")
+        self.check_jump(time, clock)
+        atom, own = entry[:2], state.facts.get(time, {})
+        for earlier in own.get(atom), self._scheduled.get(atom):
+            if None not in (earlier, entry.value) and earlier != entry.value:
+                raise InputError("this atom was already given, with another value")
+        if atom not in own or (entry.value is not None and own[atom] is None):
+            state.facts.setdefault(time, own)[atom] = entry.value
+            clock.previewed = min(clock.previewed, time - 1)
+        # Next(5, 4) may well come among the facts of time 4.
+        clock.open, clock.last = max(clock.open, time - 1, min(times)), max(clock.last, time)
+        if state.clock is None:
+            state.clock, state.belief = clock, Belief(clock.start, [])
+
+    def check_jump(self, time: int, clock: Clock) -> None:
+        """A mistyped time would otherwise close every time point that the feed will ever reach."""
+        if time - clock.open > self._max_jump:
+            raise InputError(
+                f"time {time} is more than {self._max_jump:,} steps after {clock.open}; "
+                "if that is right, raise --max-jump"
+            )
+
+    def _times(self, fact: Fact) -> list[int]:
+        """The fact's time arguments, once the others are found to be in their domains."""
+        plan, signature = self._plan, Signature(fact.predicate, len(fact.args))
+        if (kinds := plan.theory.predicates.get(signature)) is None:
+            raise InputError(undeclared("predicate", signature, plan.theory.predicates))
+        times = []
+        for kind, name in zip(kinds, fact.args, strict=True):
+            if kind == plan.time:
+                if not _TIME.fullmatch(name):
+                    raise InputError(f"a time is a plain integer of at most 17 digits, unlike {name[:40]}")
+                times.append(int(name))
+            elif name not in plan.constants[kind]:
+                advice = suggestion(name[:100], sorted(plan.constants[kind])) or f"; each domain {_FIXED}"
+                raise InputError(f"{name[:100]} is not a known {kind}{advice}")
+        return times

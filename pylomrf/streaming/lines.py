@@ -1,0 +1,77 @@
+"""A feed's text as lines, and its lines as entries. A mistake in one line does not touch the others."""
+
+import codecs
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from pylomrf.errors import InputError, Source
+from pylomrf.evidence import Entry
+from pylomrf.formats.db import parse_evidence
+
+CHUNK_BYTES = 1 << 17
+LONGEST_LINE = 1 << 20
+
+Line = tuple[int, str]  # its number and its text
+
+_COMMENT = re.compile(r"//.*|/\*.*?\*/")
+
+
+def texts(read: Callable[[int], bytes]) -> Iterator[str]:
+    """Whatever has arrived, as soon as it has. Bytes that are not UTF-8 spoil only their own line."""
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("replace"), translate=True)
+    while chunk := read(CHUNK_BYTES):
+        yield decoder.decode(chunk)
+    yield decoder.decode(b"", final=True)
+
+
+class Lines:
+    """Numbers the lines of a text that comes in pieces. `torn` is the start of the line that has not ended yet."""
+
+    def __init__(self, skip: Callable[[Line, str], None]):
+        self.torn, self._count, self._skip = "", 0, skip
+
+    def of(self, text: str) -> list[Line]:
+        *whole, torn = (self.torn + text).split("\n")
+        self.torn = torn[: LONGEST_LINE + 1]
+        lines = list(enumerate(whole, self._count + 1))
+        self._count += len(whole)
+        for line in lines:
+            if len(line[1]) > LONGEST_LINE:
+                self._skip(line, f"a line has at most {LONGEST_LINE:,} characters")
+        return [line for line in lines if len(line[1]) <= LONGEST_LINE]
+
+
+class Comments:
+    """Takes comments out. One may run over several lines if it starts its first line."""
+
+    def __init__(self) -> None:
+        self.opened: Line | None = None
+
+    def without(self, lines: Sequence[Line]) -> list[Line]:
+        kept = []
+        for number, text in lines:
+            if self.opened:
+                _, end, text = text.partition("*/")
+                self.opened = None if end else self.opened
+            text = (_COMMENT.sub(" ", text) if "/" in text else text).strip()
+            if text.startswith("/*"):
+                self.opened = number, text
+            elif text:
+                kept.append((number, text))
+        return kept
+
+
+def entries(lines: Sequence[Line]) -> Iterator[tuple[Line, Entry | InputError]]:
+    """What each line says. All are parsed at once if each is one entry, and else in halves."""
+    try:
+        found: Sequence[Entry | InputError] = list(parse_evidence(Source("", "\n".join(text for _, text in lines))))
+    except InputError as error:
+        found = [error]
+    if len(lines) == 1:
+        yield from ((lines[0], entry) for entry in found)
+    elif len(found) == len(lines):
+        yield from zip(lines, found, strict=True)
+    else:
+        yield from entries(lines[: len(lines) // 2])
+        yield from entries(lines[len(lines) // 2 :])

@@ -1,0 +1,215 @@
+"""A stream: facts go in as they happen, and each time point's probabilities come out as it closes."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pylomrf import progress
+from pylomrf.errors import InputError, plural, warn
+from pylomrf.evidence import Entry, Fact
+from pylomrf.files import StrPath, check_output
+from pylomrf.formats.results import result_text
+from pylomrf.grounding.assumptions import Predicates
+from pylomrf.grounding.database import check_declared
+from pylomrf.grounding.grounder import Rewrites
+from pylomrf.logic.syntax import Signature
+from pylomrf.model import EvidenceLike, Model, as_evidence
+from pylomrf.streaming.advance import Advance
+from pylomrf.streaming.filtering import Belief, Step
+from pylomrf.streaming.inbox import MAX_JUMP, Inbox, LateError
+from pylomrf.streaming.lines import Comments, Line, Lines, entries, texts
+from pylomrf.streaming.plan import Plan
+from pylomrf.streaming.state import Clock, State
+
+LINES_AT_ONCE = 4096
+
+
+class Stream:
+    """Each answer equals that of `marginals` with the evidence and the time domain cut off `lag` steps later.
+
+    `background` fixes the domains. A predicate is closed unless it is queried, in `owa`, or a rule's head.
+    The file `state` is resumed from if it exists, and kept up to date. `on_skip` hears of each line left out.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        background: EvidenceLike = None,
+        *,
+        query: Predicates,
+        cwa: Predicates = (),
+        owa: Predicates = (),
+        lag: int = 0,
+        state: StrPath | None = None,
+        time_type: str | None = None,
+        max_jump: int = MAX_JUMP,
+        rewrites: Rewrites = Rewrites(),  # noqa: B008 (frozen)
+        on_skip: Callable[[str], None] = warn,
+        name: str = "<feed>",
+    ):
+        if not isinstance(lag, int) or not 0 <= lag < 10**17:
+            raise InputError(f"the lag is a whole number of steps, not {lag}")
+        check_declared(evidence := as_evidence(background), model.theory)
+        self._plan = plan = Plan(model, evidence, (query, cwa, owa), time_type, rewrites)
+        self._path, self._on_skip, self._name = state, on_skip, name
+        self._inbox, self._advance = Inbox(plan, max_jump), Advance(plan, self._report)
+        self._lines, self._comments = Lines(self._skip), Comments()
+        self.skipped = 0
+        self._state = State(plan.fingerprint, lag)
+        if plan.start is not None:
+            self._begin(plan.start)
+        self.resumed = state is not None and Path(state).is_file() and Path(state).stat().st_size > 0
+        if state is not None:
+            check_output(state, model.theory.files)
+            self._state = self._state.resumed(state) if self.resumed else self._state
+            self.save()
+        self._repeats = 0 if self.resumed else None  # until something new comes, a feed may be starting over
+
+    @property
+    def time(self) -> int | None:
+        """The time point that is open for facts; None until the first one is known."""
+        return self._state.clock.open if self._state.clock else None
+
+    @property
+    def source(self) -> dict[str, Any]:
+        """A place for JSON data that is saved with the state, such as how far a file has been read."""
+        return self._state.source
+
+    def push(self, facts: str | Iterable[str]) -> list[Step]:
+        """Take lines of an evidence file, and answer the time points that they close."""
+        self.read("\n".join([facts] if isinstance(facts, str) else facts) + "\n")
+        return _flat(self.answers())
+
+    def close(self, time: int) -> list[Step]:
+        """Close the time points up to and including this one, without waiting for a later fact."""
+        self.add([], time)
+        return _flat(self.answers())
+
+    def finish(self) -> list[Step]:
+        """Answer the time points that are still open or lagging. If the feed goes on, they are answered again."""
+        return _flat(self.last_answers())
+
+    def follow(self, feed: Iterable[str] | io.BufferedIOBase) -> Iterator[Step]:
+        """The steps of a whole feed, each as soon as it is known. The feed is lines, or a binary file or pipe."""
+        return (step for steps in self.blocks(_pieces(feed)) for step in steps)
+
+    def blocks(self, pieces: Iterable[str]) -> Iterator[list[Step]]:
+        """As `follow`, from pieces of text to lists of steps."""
+        yield from self.answers()
+        for text in pieces:
+            self.read(text)
+            yield from self.answers()
+        yield from self.last_answers()
+
+    def read(self, text: str) -> None:
+        """Take a piece of the feed's text, which may end in mid-line."""
+        lines = self._lines.of(text)
+        if self._repeats == 0 and self._state.torn and lines and lines[0][0] == 1:
+            lines[0] = self._mended(lines[0])
+        if lines or not self._state.torn or self._repeats is None:
+            self._state.torn = self._lines.torn
+        for line, entry in entries(self._comments.without(lines)):
+            try:
+                if isinstance(entry, InputError):
+                    raise entry
+                self._inbox.file(entry, self._state)
+            except InputError as error:
+                if isinstance(error, LateError) and self._repeats is not None:
+                    self._repeats += 1
+                else:
+                    self._skip(line, error.message)
+            else:
+                if self._repeats is not None and self._is_timed(entry):
+                    self._caught_up()
+        self.save()
+
+    def add(self, facts: Iterable[Fact], closing: int) -> None:
+        """Take facts that a program made, and close the time points up to and including `closing`."""
+        for fact in facts:
+            self._inbox.file(fact, self._state)
+        clock = self._state.clock or self._begin(closing)
+        self._inbox.check_jump(closing, clock)
+        clock.open, clock.last = max(clock.open, closing + 1), max(clock.last, closing)
+        self.save()
+
+    def answers(self) -> Iterator[list[Step]]:
+        """The steps of the closed time points, many at a time. They count as delivered once the next are asked for."""
+        while (clock := self._state.clock) and clock.answered < clock.open:
+            yield self._advance.onward(self._state, clock)
+            self.save()
+
+    def last_answers(self) -> Iterator[list[Step]]:
+        """As `answers`, when the input has ended. The state keeps the last time point open."""
+        if self._lines.torn:
+            self.read("\n")
+        if self._comments.opened:
+            self._skip(self._comments.opened, "this comment is never closed with */")
+        self._caught_up()
+        yield from self.answers()
+        state = self._state.copy()
+        if (clock := state.clock) and clock.last > clock.previewed:
+            clock.open, steps = clock.last + 1, []
+            while clock.answered < clock.open:
+                steps += self._advance.onward(state, clock)
+            steps += self._advance.remainder(state, clock)
+            self._state.clock = self._state.clock and replace(self._state.clock, previewed=clock.last)
+            yield steps
+            self.save()
+
+    def save(self) -> None:
+        if self._path is not None:
+            self._state.save(self._path)
+
+    def _begin(self, start: int) -> Clock:
+        self._state.clock, self._state.belief = Clock.at(start), Belief(start, [])
+        return self._state.clock
+
+    def _is_timed(self, entry: Entry) -> bool:
+        return isinstance(entry, Fact) and bool(self._plan.reach.places.get(Signature(entry[0], len(entry.args))))
+
+    def _mended(self, line: Line) -> Line:
+        """The first line after a restart, with its start from before if that makes it one fact."""
+        whole = line[0], self._state.torn + line[1]
+        found = [entry for _, entry in entries([whole])]
+        return whole if len(found) == 1 and isinstance(found[0], Fact) and self._is_timed(found[0]) else line
+
+    def _caught_up(self) -> None:
+        if self._repeats:
+            progress.notice(f"Passed over {plural(self._repeats, 'fact')} of time points that {self._path} has closed")
+        self._repeats = None
+
+    def _skip(self, line: Line, reason: str) -> None:
+        shown = "".join(character if character.isprintable() else "?" for character in line[1][:100])
+        self._report(f"{self._name}:{line[0]}: skipped `{shown}`: {reason}")
+
+    def _report(self, message: str) -> None:
+        self.skipped += 1
+        self._on_skip(message)
+
+
+def steps_text(steps: Sequence[Step]) -> str:
+    """In the format of a result file."""
+    atoms = [atom for step in steps for atom in step.probabilities]
+    return result_text(atoms, np.array([p for step in steps for p in step.probabilities.values()]), binary=False)
+
+
+def _flat(blocks: Iterable[list[Step]]) -> list[Step]:
+    return [step for steps in blocks for step in steps]
+
+
+def _pieces(feed: Iterable[str] | io.BufferedIOBase) -> Iterator[str]:
+    """Many lines at a time where they are sure to be there already, and else each as it comes."""
+    if isinstance(feed, io.BufferedIOBase):
+        yield from texts(feed.read1)
+        return
+    if isinstance(feed, str | Path):
+        raise InputError("follow takes lines or an open file; to give it a text, use text.splitlines()")
+    at_hand = isinstance(feed, Sequence) or (isinstance(feed, io.TextIOBase) and feed.seekable())
+    lines = iter(feed)
+    while some := list(islice(lines, LINES_AT_ONCE if at_hand else 1)):
+        yield "".join(line if line.endswith("\n") else line + "\n" for line in some)
