@@ -102,7 +102,7 @@ class Calibration:
             if fields.pop("format") != FORMAT:
                 raise InputError("this is not a calibration file")
             if (version := fields.pop("version")) != VERSION:
-                raise InputError(f"this calibration has version {version}, and this pylomrf reads version {VERSION}")
+                raise InputError(f"this calibration has version {version!r}, and this pylomrf reads version {VERSION}")
             sensors = tuple(map(_sensor, fields.pop("sensors")))
             pattern, layout = Pattern(**fields.pop("pattern")), Layout(**_frozen(fields.pop("layout")))
             return Calibration(sensors=sensors, pattern=pattern, layout=layout, **fields)

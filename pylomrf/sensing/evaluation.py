@@ -116,12 +116,22 @@ def _chosen(names: list[str], fluent: str | None) -> list[str]:
     return names if fluent is None else [fluent]
 
 
+def _track(fluent: str, times: Any, values: Floats, labels: Floats) -> Track:
+    if values.any() and not (values % 1).any() and (labels % 1).any():
+        warn("the result has only 0 and 1, and the truth has fractions; check that the result comes first")
+    return Track(fluent, times, values, labels >= 0.5)
+
+
 def _atom_tracks(found: Timelines, wanted: Timelines, fluent: str | None) -> tuple[Track, ...]:
     names = _chosen([name for _, name in found], fluent)
     if wanted and not found.keys() & wanted.keys():
         sides = [listing(f"{predicate}({name})" for predicate, name in side) for side in (found, wanted)]
         raise InputError(f"the result is about {sides[0]}, but the truth is about {sides[1]}")
     shared = {predicate for predicate, _ in found} & {predicate for predicate, _ in wanted or found}
+    if unscored := sorted({predicate for predicate, _ in found} - shared):
+        progress.notice(f"The truth says nothing of {listing(unscored)}, so those atoms are not scored")
+    if not wanted:
+        warn("the truth has no atoms, so every atom counts as false")
     tracks, absent = [], 0
     for key in found | wanted:
         if key[0] not in shared or (fluent and key[1] not in names):
@@ -131,7 +141,7 @@ def _atom_tracks(found: Timelines, wanted: Timelines, fluent: str | None) -> tup
         times = [time for time in times if not math.isnan(labels.get(time, 0))]
         absent += sum(time not in answers for time in times)
         values, truth = (np.array([side.get(time, 0.0) for time in times]) for side in (answers, labels))
-        tracks.append(Track(key[1], times, values, truth >= 0.5))
+        tracks.append(_track(key[1], times, values, truth))
     if absent:
         warn(f"the result lacks {plural(absent, 'true atom')}, which count as missed")
     return tuple(tracks)
@@ -170,7 +180,7 @@ def _table_tracks(
         if not kept.all():
             warn(f"{name} is not scored in {plural(int((~kept).sum()), 'row')} without a label or a probability")
         stamps: Any = found.stamps(times[kept]) if isinstance(found, Series) else times[kept].astype(int)
-        yield Track(name, stamps, values[kept], labels[kept] >= 0.5)
+        yield _track(name, stamps, values[kept], labels[kept])
 
 
 def _as_time_points(truth: Series, wanted: Floats, step: float | str | None) -> Floats:

@@ -104,23 +104,22 @@ class Events:
         type at every location, and the functions named in `fluents`. Level events that the model has no use
         for are left out; if `lean`, so are such shapes.
         """
-        background = background or Evidence()
-        mappings = self._all_mappings(fluents) if model is None else self._model_mappings(model, background)
-        names, events, points = self._rows(_wanted_by(model, lean) if model else None)
-        names = names or [self.name(self.calibration.sensors[0], Shape.FLAT)]
-        length = len(self.shapes[0])
-        # The time domain is made of the points that facts mention, so a point without events gets a false fact.
-        silent = np.flatnonzero(np.bincount(points, minlength=length) == 0)
-        cells = np.column_stack([joined([events, silent * 0]), len(names) + joined([points, silent])]).astype(np.int32)
-        values = np.repeat([1.0, 0.0], [len(points), len(silent)])
-        facts = Evidence([*names, *map(str, range(length))], {HAPPENS: Table(cells, values, np.arange(len(cells)))})
-        return Evidence.join([Evidence.of(mappings), background, facts])
+        names, events, points, true = self._facts(_wanted_by(model, lean) if model else None)
+        cells = np.stack([events, len(names) + points], axis=1, dtype=np.int32)
+        table = Table(cells, true.astype(float), np.arange(len(cells)))
+        facts = Evidence([*names, *map(str, range(len(self.shapes[0])))], {HAPPENS: table})
+        return Evidence.join([self._preamble(model, background, fluents), facts])
 
     def text(self, model: Model | None = None, background: Evidence | None = None, fluents: Iterable[str] = ()) -> str:
         """An evidence file, whose first line relates time points to time stamps."""
         unit = " s" if self.series.dated or self.series.clock else ""
         heading = f"// Time point t is {self.series.stamps(self.times[:1])[0]} + t * {self.calibration.step:g}{unit}.\n"
-        return heading + evidence_text(self.evidence(model, background, fluents))
+        # Straight from the columns: a year has millions of facts, too many to make an object of each.
+        names, events, points, true = self._facts(_wanted_by(model, lean=False) if model else None)
+        starts = np.array([[f"{sign}{HAPPENS.name}({name}, " for name in names] for sign in ("!", "")], dtype=object)
+        ends = np.array([f"{point})\n" for point in range(len(self.shapes[0]))], dtype=object)
+        pieces = np.stack([starts[true.astype(int), events], ends[points]], axis=1)
+        return heading + evidence_text(self._preamble(model, background, fluents)) + "".join(pieces.flat)
 
     def save(self, path: StrPath, model: Model | None = None) -> None:
         write_text(path, self.text(model))
@@ -146,6 +145,23 @@ class Events:
         points = joined(found)
         order = np.argsort(points, kind="stable")
         return names, np.repeat(np.arange(len(names)), list(map(len, found)))[order], points[order]
+
+    def _facts(self, wanted: Wanted | None) -> tuple[list[str], Ints, Ints, Bools]:
+        """As `_rows`, with whether each is true.
+
+        The time domain is made of the points that facts mention, so a point without events gets a false fact.
+        """
+        names, events, points = self._rows(wanted)
+        silent = np.flatnonzero(np.bincount(points, minlength=len(self.shapes[0])) == 0)
+        places = np.searchsorted(points, silent)
+        true = np.insert(np.ones(len(points), dtype=bool), places, False)
+        names = names or [self.name(self.calibration.sensors[0], Shape.FLAT)]
+        return names, np.insert(events, places, 0), np.insert(points, places, silent), true
+
+    def _preamble(self, model: Model | None, background: Evidence | None, fluents: Iterable[str]) -> Evidence:
+        background = background or Evidence()
+        mappings = self._all_mappings(fluents) if model is None else self._model_mappings(model, background)
+        return Evidence.join([Evidence.of(mappings), background])
 
     def _mapping(self, word: str, kind: str, location: str) -> FunctionValue:
         suffix = "" if self.locations == [location] else f"_{location}"

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pylomrf.cli.main import main
-from pylomrf.errors import InputError
+from pylomrf.errors import InputError, PylomrfWarning
 from pylomrf.sensing.evaluation import evaluate
 
 PROBABILITIES = [0.1, 0.6, 0.7, 0.9, 0.8, 0.2, 0.3, 0.1]
@@ -91,3 +91,16 @@ def test_labels_without_times_must_match_row_for_row():
         evaluate(PROBABILITIES, TRUTH[1:])
     with pytest.raises(InputError, match="the truth has no times"):
         evaluate({"time": range(1, 9), "p": PROBABILITIES}, TRUTH)
+
+
+def test_what_the_truth_leaves_out_is_pointed_out(tmp_path, capsys):
+    (result := tmp_path / "r.result").write_text(RESULTS["r.result"] + "InitiatedAt(Open,3) 1\n")
+    for text, message in (TRUTHS["t.db"], "says nothing of InitiatedAt"), ("", "the truth has no atoms"):
+        (tmp_path / "t.db").write_text(text)
+        assert main(["evaluate", str(result), str(tmp_path / "t.db")]) == 0
+        assert message in capsys.readouterr().err
+
+
+def test_swapped_arguments_are_noticed():
+    with pytest.warns(PylomrfWarning, match="the result comes first"):
+        evaluate(TRUTH, PROBABILITIES)

@@ -6,6 +6,7 @@ import pytest
 
 from pylomrf.cli.main import main
 from pylomrf.errors import InputError, PylomrfWarning
+from pylomrf.evidence import Fact
 from pylomrf.formats.results import read_result
 from pylomrf.inference.solve import marginals
 from pylomrf.model import Model
@@ -141,3 +142,10 @@ def test_reproduce_on_other_files(tmp_path, capsys):
     files = ["--kb", KB, "--evidence", str(tmp_path / "e.db"), "--truth", str(tmp_path / "truth.db")]
     assert main(["reproduce", "-o", str(tmp_path / "out"), "--runs", "1", *files]) == 0
     assert "| Contact changes | 87 | 2 |" in capsys.readouterr().out
+
+
+def test_the_evidence_file_reads_back_and_is_in_time_order():
+    model, events = Model.load(KB), extract(OPENING).onsets()
+    assert model.parse_evidence(events.text(model)) == events.evidence(model)
+    points = [int(fact.args[1]) for fact in events.evidence(model) if isinstance(fact, Fact)]
+    assert points == sorted(points) and set(points) == set(range(240))
