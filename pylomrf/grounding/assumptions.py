@@ -52,7 +52,7 @@ def resolve(predicates: Predicates, theory: Theory, flag: str) -> frozenset[Sign
     """The declared predicates that a list names. A name without an arity stands for all of that name."""
     found: set[Signature] = set()
     for text in _names(predicates):
-        parts = re.fullmatch(r"(\w+)(?:/([0-9]{1,4}))?", text)
+        parts = re.fullmatch(r"([\w'-]+)(?:/([0-9]{1,4}))?", text)
         if parts is None:
             raise InputError(f"{flag} {text}: write each predicate as Name/arity, such as HoldsAt/2")
         wanted = Signature(parts[1], int(parts[2] or 0))
