@@ -132,6 +132,8 @@ def test_reproduce_at_the_papers_size(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted(OUTPUTS)
     assert "| 4,393 | 4,393 |" in reproduction.report() and "| 87 | 87 |" in reproduction.report()
     assert [finding.holds for finding in reproduction.findings] == [True] * 3
+    exact = [line for line in reproduction.report().splitlines() if "| exact |" in line]
+    assert len(exact) == 2 and set(exact) < set(shipped("docs/paper.md").read_text(encoding="utf-8").splitlines())
     scores = reproduction.table().F1.to_numpy()
     assert scores[1::2] == pytest.approx(scores[::2], abs=0.05)
 
