@@ -148,3 +148,10 @@ def test_mutated_input_gives_an_answer_or_a_message(seed):
             assert str(error).startswith(("<theory>", "<evidence>"))
             outcomes.add("message")
     assert outcomes == {"answer", "message"}
+
+
+def test_the_broken_one_among_similar_formulas_is_named():
+    model = pylomrf.Model.parse("On(n)\n" + "".join(f"On({n}) => On({n + 1}).\n" for n in range(20)))
+    with pytest.raises(pylomrf.UnsatisfiableError, match=r"On\(12\) is true, On\(13\) is false") as caught:
+        model.ground(["On(12)", "!On(13)"], query="On")
+    assert caught.value.where.line == 14

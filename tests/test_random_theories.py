@@ -1,23 +1,36 @@
 """From text to answers, against a naive grounder and brute force."""
 
 import random
+import re
 
 import pytest
 
 import pylomrf
-from pylomrf.grounding import search
+from pylomrf.grounding import families, search
 from tests import random_theories
 from tests.naive import Oracle
-from tests.random_theories import CLOSED, DECLARATIONS, OPEN
+from tests.random_theories import CLOSED, DECLARATIONS, DOMAINS, OPEN
 
 pytestmark = pytest.mark.filterwarnings("ignore::pylomrf.PylomrfWarning")
 
 
-def random_model(rng):
+def relatives(rng, text):
+    """The sentence, and copies with other constants and weights."""
+    text = re.sub(r"(?<=\()[xi](?=,)", lambda found: "A" if found[0] == "x" else "0", text)
+
+    def other(found):
+        return rng.choice(next(names for names in DOMAINS.values() if found[0] in names))
+
+    copies = [re.sub(r"(?<![.\d])\b[AB012]\b(?=[,)])", other, text) for _ in range(3)]
+    return [text, *(re.sub(r"^-?\d\.\d\d ", f"{rng.uniform(-2, 2):.2f} ", copy) for copy in copies)]
+
+
+def random_model(rng, copied=False):
     sentences, wanted = [], rng.randint(1, 4)
     while len(sentences) < wanted:
         text = random_theories.sentence(rng)
         try:
+            text = "\n".join(relatives(rng, text)) if copied else text
             pylomrf.Model.parse(f"{DECLARATIONS}\n{text}")
             sentences.append(text)
         except pylomrf.InputError as error:
@@ -25,9 +38,9 @@ def random_model(rng):
     return pylomrf.Model.parse("\n".join([DECLARATIONS, *sentences]))
 
 
-def check(seed, rewrites=None):
+def check(seed, rewrites=None, copied=False):
     rng = random.Random(seed)
-    model = random_model(rng)
+    model = random_model(rng, copied)
     evidence = model.parse_evidence(random_theories.evidence(rng))
     query = rng.sample(OPEN, rng.randint(1, 4))
     oracle = Oracle(model.theory, list(evidence), CLOSED)
@@ -62,6 +75,13 @@ def test_slicing_the_joins_changes_nothing(seed, monkeypatch):
 @pytest.mark.parametrize("seed", range(360, 400))
 def test_flipping_negated_units_changes_nothing(seed):
     check(seed, pylomrf.Rewrites(no_negated_units=True))
+
+
+@pytest.mark.parametrize("seed", range(400, 480))
+def test_grounding_similar_formulas_together_changes_nothing(seed, monkeypatch):
+    monkeypatch.setattr(families, "FEWEST_MEMBERS", 2)
+    monkeypatch.setattr(search, "SLICE_ROWS", 2 if seed % 2 else search.SLICE_ROWS)
+    check(seed, pylomrf.Rewrites(no_negated_units=seed % 4 == 0), copied=True)
 
 
 @pytest.mark.parametrize("seed", range(100))

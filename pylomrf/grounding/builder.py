@@ -44,9 +44,9 @@ class _Mention(NamedTuple):
 class Builder:
     """Each mention of an atom gets a ticket of its own, which stands in for the atom's number until the end."""
 
-    def __init__(self, db: Database):
+    def __init__(self, db: Database, formulas: Sequence[Sentence]):
         self.db = db
-        self.formulas: list[Sentence] = []
+        self.formulas = list(formulas)
         self.ticket_count = 0
         self._mentions: dict[Signature, list[_Mention]] = defaultdict(list)
         self._types = dict(db.theory.predicates)
@@ -54,7 +54,7 @@ class Builder:
         self._queried: list[Ints] = []
         self._clauses: list[Ragged] = []
         self._shares: list[Floats] = []
-        self._formula_of: list[int] = []
+        self._formula_of: list[Ints] = []
         self._clause_count = 0
 
     def mention(self, signature: Signature, columns: Sequence[Ints], length: int, queried: bool = False) -> Ints:
@@ -79,14 +79,14 @@ class Builder:
         self._auxiliaries.append(self._tickets(length))
         return 2 * self._auxiliaries[-1]
 
-    def add(self, clauses: Ragged, shares: Floats, marks: Sequence[Ints] = ()) -> None:
-        """Add a clause for each share of the weight of the last formula in `formulas`."""
+    def add(self, clauses: Ragged, shares: Floats, formulas: Ints | int, marks: Sequence[Ints] = ()) -> None:
+        """Add a clause for each share of a formula's weight, given the number of each one's formula."""
         if marks:
             clauses = Ragged.join([clauses, *(Ragged(np.arange(len(shares)), literals) for literals in marks)])
         owners = (clauses.owners + self._clause_count).astype(np.int32)
         self._clauses.append(Ragged(owners, clauses.literals))
         self._shares.append(shares)
-        self._formula_of.append(len(self.formulas) - 1)
+        self._formula_of.append(np.broadcast_to(formulas, len(shares)))
         self._clause_count += len(shares)
 
     def network(self) -> Network:
@@ -97,7 +97,8 @@ class Builder:
         query = np.sort(numbers[joined(self._queried)])
         del numbers
         shares = joined(self._shares, float)
-        formula_of = np.repeat(np.array(self._formula_of, dtype=np.int32), [len(part) for part in self._shares])
+        formula_of = joined(self._formula_of, np.int32)
+        self._formula_of.clear()
         self._shares.clear()
         weights = np.array([formula.weight or 0.0 for formula in self.formulas])[formula_of] * shares
         hard = np.array([formula.hard for formula in self.formulas], dtype=bool)[formula_of]

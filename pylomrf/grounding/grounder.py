@@ -15,6 +15,7 @@ from pylomrf.grounding.broken import report_broken
 from pylomrf.grounding.builder import Builder, Marking, Ragged
 from pylomrf.grounding.conditions import Condition, group
 from pylomrf.grounding.database import Database, State
+from pylomrf.grounding.families import Family, families
 from pylomrf.grounding.parts import disjunctions, is_known
 from pylomrf.grounding.relation import Relation
 from pylomrf.grounding.residue import Residue
@@ -57,24 +58,28 @@ def ground(sentences: Sequence[Sentence], db: Database, rewrites: Rewrites, mark
     With a `marking` no formula is left out, and a hard clause that the evidence breaks stays, with only its marks.
     """
     check_weights(sentences)
-    grounder = _Grounder(db, rewrites, marking or (lambda sentence, clause: ()))
+    grounder = _Grounder(db, sentences, rewrites, marking or (lambda sentence, clause: ()))
     grounder.add_query_atoms()
     relevant = set(db.facts) if marking else _linked_to_query(sentences, db)
-    with progress.task("Grounding", len(sentences)) as advance:
-        for sentence in sentences:
-            grounder.add(sentence, any(atom.signature in relevant for atom in atoms_in(sentence.formula)))
-            advance(1)
+    wanted = {
+        number: sentence
+        for number, sentence in enumerate(sentences)
+        if sentence.hard or any(atom.signature in relevant for atom in atoms_in(sentence.formula))
+    }
+    with progress.task("Grounding", len(wanted)) as advance:
+        for family in map(Family.of_one, wanted.values(), wanted) if marking else families(wanted, db):
+            grounder.add(family)
+            advance(len(family.numbers))
     grounder.add_probabilities()
     return grounder.builder.network()
 
 
 def ground_parts(parts: Sequence[Part], db: Database, rewrites: Rewrites) -> Network:
     """As `ground`, for sentences that were split beforehand. The network has a formula for each part."""
-    grounder = _Grounder(db, rewrites, lambda sentence, clause: ())
+    grounder = _Grounder(db, [part.sentence for part in parts], rewrites, lambda sentence, clause: ())
     grounder.add_query_atoms()
-    for part in parts:
-        grounder.builder.formulas.append(part.sentence)
-        grounder.add_part(part)
+    for number, part in enumerate(parts):
+        grounder.add_part(part, Family.of_one(part.sentence, number))
     grounder.add_probabilities()
     return grounder.builder.network()
 
@@ -97,8 +102,8 @@ def _linked_to_query(sentences: Sequence[Sentence], db: Database) -> set[Signatu
 
 
 class _Grounder:
-    def __init__(self, db: Database, rewrites: Rewrites, marking: Marking):
-        self.db, self.rewrites, self.builder, self.search = db, rewrites, Builder(db), Search(db)
+    def __init__(self, db: Database, sentences: Sequence[Sentence], rewrites: Rewrites, marking: Marking):
+        self.db, self.rewrites, self.builder, self.search = db, rewrites, Builder(db, sentences), Search(db)
         self.marking = marking
 
     @property
@@ -120,31 +125,32 @@ class _Grounder:
         for signature, facts in self.db.facts.items():
             if len(rows := np.flatnonzero((facts.probabilities > 0) & (facts.probabilities < 1))):
                 sentence = Sentence(TRUE, 1.0, note=f"the probabilities given for {signature.name}")
+                family = Family.of_one(sentence, len(self.builder.formulas))
                 self.builder.formulas.append(sentence)
                 columns = dict(zip(self._variables(signature), (column[rows] for column in facts.columns), strict=True))
                 units = Ragged(np.arange(len(rows)), self.builder.mention(signature, [*columns.values()], len(rows)))
                 marks = self.marking(sentence, (Atom(signature.name, tuple(columns)),))
                 odds = np.log(facts.probabilities[rows]) - np.log1p(-facts.probabilities[rows])
-                self._add_soft(units, odds, 1.0, self.builder.marks(marks, columns, len(rows)))
+                marked = self.builder.marks(marks, columns, len(rows))
+                self._add_soft(units, odds, family, np.zeros(len(rows), dtype=int), marked)
 
     def _variables(self, signature: Signature) -> tuple[Variable, ...]:
         return tuple(Variable(f"x{number}", name) for number, name in enumerate(self.db.theory.predicates[signature]))
 
-    def add(self, sentence: Sentence, relevant: bool) -> None:
-        self.builder.formulas.append(sentence)
-        if not (relevant or sentence.hard):
-            return
+    def add(self, family: Family) -> None:
+        sentence = family.pattern
         for atom in atoms_in(sentence.formula):
             terms.check_arithmetic(self.db, atom)
-        for clause, share in disjunctions(sentence, self.db, self.rewrites.need_literals(sentence)):
-            self.add_part(Part(sentence, clause, share, self.marking(sentence, clause)))
+        plain = len(family.numbers) > 1 or self.rewrites.need_literals(sentence)  # a gate belongs to one formula
+        for clause, share in disjunctions(sentence, self.db, plain):
+            self.add_part(Part(sentence, clause, share, self.marking(sentence, clause)), family)
 
-    def add_part(self, part: Part) -> None:
+    def add_part(self, part: Part, family: Family) -> None:
         sentence = part.sentence
         try:
             if sentence.hard or not is_known(Or(part.clause), self.db):
                 for condition, rest in self._cases(part.clause):
-                    self._add_clause(part, condition, rest)
+                    self._add_clause(part, family, condition, rest)
         except TooManyRowsError as error:
             raise TooLargeError(
                 f"{sentence.note or 'this formula'} has about {error.estimate:.1e} groundings, too many for "
@@ -176,31 +182,34 @@ class _Grounder:
                 settled += [] if is_unknown else [member]
             yield group(True, [common, *tests]), Or(tuple(member for member in unknown if member not in settled))
 
-    def _add_clause(self, part: Part, condition: Condition, rest: Or) -> None:
+    def _add_clause(self, part: Part, family: Family, condition: Condition, rest: Or) -> None:
         sentence, clause, share, marks = part
-        needed = free_variables(Or((rest, *marks)))
+        needed = [*family.constants.columns, *free_variables(Or((rest, *marks)))]
         idle = [v for v in free_variables(Or(clause)) if v not in condition.variables and v not in needed]
         if not (repeats := terms.size(self.db, idle)):
             return
         limit = self.room / max(len(rest.parts), 1)
-        rows = self.search.bindings(condition, needed, Relation.unit(), limit)
-        owners, literals = Residue(self.search, self.builder, limit).members(rest, rows.restarted(), disjunctive=True)
+        rows = self.search.bindings(condition, needed, family.constants, limit)
+        residue = Residue(self.search, self.builder, family.numbers[0], limit)
+        clauses = residue.members(rest, rows.restarted(), disjunctive=True)
         marked = self.builder.marks(marks, rows.columns, len(rows))
         if not sentence.hard:
-            shares = rows.multiplicities * repeats * share
-            self._add_soft(Ragged(owners, literals), shares, sentence.weight or 0.0, marked)
+            self._add_soft(clauses, rows.multiplicities * repeats * share, family, rows.origins, marked)
             return
-        if not marks and len(empty := np.flatnonzero(np.bincount(owners, minlength=len(rows)) == 0)):
-            report_broken(sentence, clause, condition, rows.take(empty[:1]), self.search)
-        self.builder.add(Ragged(owners, literals), np.ones(len(rows)), marked)
+        numbers = family.numbers[rows.origins]
+        if not marks and len(empty := np.flatnonzero(np.bincount(clauses.owners, minlength=len(rows)) == 0)):
+            for row in empty[np.unique(numbers[empty], return_index=True)[1]]:
+                report_broken(self.builder.formulas[numbers[row]], clause, condition, rows.take(row[None]), self.search)
+        self.builder.add(clauses, np.ones(len(rows)), numbers, marked)
 
-    def _add_soft(self, clauses: Ragged, shares: Floats, weight: float, marks: list[Ints]) -> None:
+    def _add_soft(self, clauses: Ragged, shares: Floats, family: Family, members: Ints, marks: list[Ints]) -> None:
         owners, literals = clauses
+        numbers = family.numbers[members]
         if self.rewrites.no_negative_weights or self.rewrites.no_negated_units:
             lengths = np.bincount(owners, minlength=len(shares))[owners]
-            split = (shares[owners] * weight < 0) & self.rewrites.no_negative_weights
+            split = (shares * family.weights[members] < 0)[owners] & self.rewrites.no_negative_weights
             flipped = split | ((lengths == 1) & (literals & 1 == 1) & self.rewrites.no_negated_units)
-            units = Ragged(np.arange(flipped.sum()), literals[flipped] ^ 1)
-            self.builder.add(units, -shares[owners[flipped]] / lengths[flipped], [m[owners[flipped]] for m in marks])
+            units, rows = Ragged(np.arange(flipped.sum()), literals[flipped] ^ 1), owners[flipped]
+            self.builder.add(units, -shares[rows] / lengths[flipped], numbers[rows], [mark[rows] for mark in marks])
             owners, literals = owners[~flipped], literals[~flipped]
-        self.builder.add(Ragged(owners, literals), shares, marks)
+        self.builder.add(Ragged(owners, literals), shares, numbers, marks)

@@ -13,8 +13,8 @@ from pylomrf.logic.syntax import And, Exist, Forall, Formula, Junction, Or, Quan
 
 
 class Residue:
-    def __init__(self, search: Search, builder: Builder, row_limit: float):
-        self._search, self._builder, self._row_limit = search, builder, row_limit
+    def __init__(self, search: Search, builder: Builder, formula: int, row_limit: float):
+        self._search, self._builder, self._formula, self._row_limit = search, builder, formula, row_limit
 
     def members(self, formula: Formula, rows: Relation, disjunctive: bool) -> Ragged:
         """Literals whose disjunction, or conjunction, equals the formula in each row; owners are the rows' origins.
@@ -53,6 +53,8 @@ class Residue:
         # An And gate is an Or gate with its inputs and its output negated.
         literals, outputs = inputs.literals[used] ^ (not disjunctive), outputs ^ (not disjunctive)
         each, every = np.arange(len(owners)), np.arange(len(outputs))
-        self._builder.add(Ragged.join([Ragged(each, literals ^ 1), Ragged(each, outputs[owners])]), np.ones(len(each)))
-        self._builder.add(Ragged.join([Ragged(owners, literals), Ragged(every, outputs ^ 1)]), np.ones(len(every)))
+        forward = Ragged.join([Ragged(each, literals ^ 1), Ragged(each, outputs[owners])])
+        backward = Ragged.join([Ragged(owners, literals), Ragged(every, outputs ^ 1)])
+        self._builder.add(forward, np.ones(len(each)), self._formula)
+        self._builder.add(backward, np.ones(len(every)), self._formula)
         return gates

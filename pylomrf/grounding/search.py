@@ -9,7 +9,7 @@ from math import ceil
 
 import numpy as np
 
-from pylomrf.arrays import Bools, Floats, sums_by
+from pylomrf.arrays import Bools, Floats, RowIndex, sums_by
 from pylomrf.grounding import terms
 from pylomrf.grounding.conditions import Condition, Group, Questions, Test, Undefined, Witness, conjuncts, group
 from pylomrf.grounding.database import Database
@@ -43,7 +43,7 @@ class Search:
         needed = dict.fromkeys([*rows.columns, *variables])
         parts, total = [], 0
         for found, slices in self._solve(rows, conjuncts(condition), needed, 1.0):
-            spare = slices > 1 and len(rows) == 1 and len(found.columns) > len(needed)
+            spare = slices > 1 and len(found.columns) > len(needed)
             parts.append(self._summed(found, needed) if spare else found)
             total += len(parts[-1])
             # Slices that were summed may well repeat each other, so only the others foretell the total.
@@ -179,9 +179,12 @@ class Search:
             yield join.relation(slice(first, None, count)), todo, slices * count
 
     def _summed(self, rows: Relation, needed: Needed) -> Relation:
-        """Merge rows, all of one origin, that agree on the needed variables."""
-        distinct, inverse = rows.distinct(needed, self.db.domains)
-        return Relation(distinct.columns, rows.origins[: len(distinct)], sums_by(inverse, rows.multiplicities))
+        """Merge rows that agree on their origin and the needed variables."""
+        columns = {variable: rows.columns[variable] for variable in needed}
+        sizes = [int(rows.origins.max(initial=0)) + 1, *(len(self.db.domains[variable.type]) for variable in needed)]
+        index = RowIndex([rows.origins, *columns.values()], sizes, len(rows))
+        merged = Relation(columns, rows.origins).take(index.first_rows())
+        return merged.times(sums_by(index.groups, rows.multiplicities))
 
 
 def _unbound(condition: Condition, rows: Relation) -> list[Variable]:
