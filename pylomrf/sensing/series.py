@@ -21,6 +21,7 @@ from pylomrf.sensing.stamps import CLOCK, DATE, TIME_NAME
 
 _COUNTER_NAME = re.compile(r"(?i)#|no\.?|nr\.?|index|row|id|unnamed: \d+|")
 _SUMMARY = re.compile(r"(?i)\W*(total|sum|mean|average|avg|min|max|count)")
+_UNSIGNED_ZONE = re.compile(r"(?i)(?:GMT|UTC)[ _]?\d\d?:\d\d")
 _CALENDAR = ("year", "month", "day", "hour", "minute", "second")
 
 
@@ -218,6 +219,8 @@ def _times(frame: pd.DataFrame, layout: Layout, mistake: cells.Mistake) -> tuple
     ):
         offset = stamps.offset_seconds(*zone.groups())
         time = time._replace(seconds=time.seconds - offset, offsets=np.full(len(frame), float(offset)))
+    elif time.dated and time.offsets is None and not layout.timezone and _UNSIGNED_ZONE.search(names[0]):
+        warn(f"the offset in {names[0]!r} has no sign, so the times are taken as local; add one, or give --timezone")
     return names, stamps.in_zone(time, layout.timezone, mistake) if layout.timezone else time
 
 

@@ -49,6 +49,8 @@ def test_offsets_order_the_hour_that_repeats():
 
 def test_an_offset_in_the_header():
     assert read('"Time, GMT-04:00",x\n2022-01-01 00:00,2\n').index()[0] == pd.Timestamp("2022-01-01 04:00Z")
+    with pytest.warns(PylomrfWarning, match="has no sign"):
+        assert read('"Time, GMT 04:00",x\n2022-01-01 00:00,2\n').stamps() == ["2022-01-01 00:00:00"]
 
 
 def test_an_ambiguous_date_names_the_option():
