@@ -101,3 +101,9 @@ def test_exact_refuses_what_is_too_wide():
     network = network_of(random_clauses(0, atoms=80, count=900, hard_share=0))
     with pytest.raises(pylomrf.TooLargeError, match="too densely linked"):
         pylomrf.marginals(network, engine="exact")
+
+
+def test_a_repeated_hard_clause_makes_no_atoms_equivalent():
+    network = pylomrf.Model.parse("A()\nB()\nA() v B().").ground(query="A,B")
+    twice = network.requiring(np.zeros(2, dtype=int), np.array([0, 2]))
+    assert list(pylomrf.marginals(twice).values()) == pytest.approx([2 / 3, 2 / 3])

@@ -98,9 +98,11 @@ def _equivalences(clauses: Clauses, forced: Ints) -> Ints:
     pairs = clauses.starts[:-1][clauses.hard & (clauses.lengths == 2)]
     left, right = literals[pairs].astype(np.int64), literals[pairs + 1].astype(np.int64)
     # The clauses a v b and !a v !b share a key, and together say that a is equivalent to !b.
+    # The last bit tells the two apart, since a clause that merely stands twice says no such thing.
     span = 2 * clauses.atom_count
-    keys = np.sort((left & ~1) * span + (right ^ (left & 1)))
-    left, right = np.divmod(keys[1:][keys[1:] == keys[:-1]], max(span, 1))
+    keys = np.sort(((left >> 1) * span + (right ^ (left & 1))) * 2 + (left & 1))
+    atoms, right = np.divmod(keys[1:][keys[1:] ^ keys[:-1] == 1] >> 1, max(span, 1))
+    left = 2 * atoms
     labels = lowest_connected(span, np.concatenate([left, left ^ 1]), np.concatenate([right ^ 1, right]))
     true = np.zeros(span, dtype=bool)
     true[labels[forced]] = True

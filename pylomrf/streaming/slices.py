@@ -56,7 +56,9 @@ def ground_slices(plan: Plan, db: Database, first: int, checked: int) -> Slices:
         culprits = np.unique(network.sources[broken].indices).tolist()
         ground_parts([plan.parts[number]._replace(marks=()) for number in culprits], db, plan.rewrites)
     useful = ~empty & (slices >= first) & (clauses.hard | (clauses.weights != 0))
-    real, useful = _simplified(clauses, real, useful, steps <= slices)
+    # A unit that comes later than its atom must wait, or it would change answers that precede it.
+    prompt = steps[owners] <= np.where(own_times == FOREVER, -FOREVER, own_times)
+    real, useful = _simplified(clauses, real, useful, prompt)
     rows = np.flatnonzero(useful)
     rows = rows[np.argsort(slices[rows], kind="stable")]
     starts = starts_of(np.bincount(owners[real], minlength=len(clauses)))
@@ -92,14 +94,11 @@ def _keep_gates_together(network: Network, slices: Ints, steps: Ints, times: Int
 
 
 def _simplified(clauses: Clauses, real: Bools, useful: Bools, prompt: Bools) -> tuple[Bools, Bools]:
-    """The literals and clauses that are left once the prompt hard units have had their effect on longer clauses.
-
-    A unit that comes later than its atom must wait, or it would change answers that precede it.
-    """
+    """The literals and clauses that are left once hard units with prompt literals have had their effect."""
     owners, literals = clauses.owners, clauses.literals
     lengths = np.bincount(owners[real], minlength=len(clauses))
     forced = np.zeros(2 * clauses.atom_count, dtype=bool)
-    forced[literals[real & (useful & prompt & clauses.hard & (lengths == 1))[owners]]] = True
+    forced[literals[real & prompt & (useful & clauses.hard & (lengths == 1))[owners]]] = True
     satisfied = np.bincount(owners[forced[literals]], minlength=len(clauses)) > 0
     alive = real & ~forced[literals ^ 1]
     emptied = np.bincount(owners[alive], minlength=len(clauses)) == 0
