@@ -5,6 +5,10 @@ from .checking.comparison import compare as compare
 from .checking.crosscheck import cross_check as cross_check
 from .checking.report import Report as Report
 from .checking.report import check as check
+from .compiling import compile_theory as compile_theory
+from .compiling import diff as diff
+from .converting.conversion import convert as convert
+from .converting.problem import Problem as Problem
 from .errors import InputError as InputError
 from .errors import PylomrfError as PylomrfError
 from .errors import PylomrfWarning as PylomrfWarning
@@ -14,6 +18,9 @@ from .evidence import Evidence as Evidence
 from .explaining.explain import explain as explain
 from .explaining.explanation import Explanation as Explanation
 from .formats.db import evidence_text as evidence_text
+from .formats.networks import export as export
+from .formats.networks import read_network as read_network
+from .formats.results import read_result as read_result
 from .grounding.grounder import Rewrites as Rewrites
 from .inference.results import Result as Result
 from .inference.solve import marginals as marginals

@@ -55,7 +55,7 @@ class Evidence:
     origins: tuple[tuple[int, Locator], ...] = ()  # from which entry on each locator answers
 
     @staticmethod
-    def of(entries: Iterable[Entry]) -> Evidence:
+    def of(entries: Iterable[Entry], locator: Locator | None = None) -> Evidence:
         facts: dict[Signature, list[tuple[int, tuple[str, ...], float | None]]] = defaultdict(list)
         mappings: dict[Signature, list[tuple[int, tuple[str, ...], float | None]]] = defaultdict(list)
         for number, entry in enumerate(entries):
@@ -71,7 +71,7 @@ class Evidence:
             return Table(cells.reshape(len(rows), len(arguments[0])), np.array(values, dtype=float), np.array(numbers))
 
         tables = [{signature: table(rows) for signature, rows in kind.items()} for kind in (facts, mappings)]
-        return Evidence(interner.constants, tables[0], tables[1])
+        return Evidence(interner.constants, tables[0], tables[1], ((0, locator),) if locator else ())
 
     @staticmethod
     def join(parts: Sequence[Evidence]) -> Evidence:

@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from pylomrf.cli.parser import (
     Parser,
@@ -24,15 +25,18 @@ from pylomrf.inference.solve import marginals, most_probable
 from pylomrf.model import Model
 from pylomrf.network.core import Network
 
+if TYPE_CHECKING:
+    from pylomrf.converting.problem import Problem
+    from pylomrf.formats.dialects import Dialect
+
+DIALECTS = ("lomrf", "alchemy", "tuffy", "pracmln")
+
 
 def add_model_flags(parser: Parser, required: bool = True) -> None:
     add = parser.add_argument_group("the model").add_argument
     add("-i", "--input", required=required, metavar="FILE", help="the theory (.mln)")
     add("-e", "--evidence", type=paths, default=[], metavar="FILES", help="evidence (.db), separated by commas")
-    lists: dict[str, Any] = {"action": "append", "default": [], "metavar": "PREDICATES"}
-    add("-q", "--query", required=required, **lists, help="the predicates to report, such as HoldsAt/2")
-    add("-cwa", "--closed-world-assumption", dest="cwa", **lists, help="their atoms are false unless given")
-    add("-owa", "--open-world-assumption", dest="owa", **lists, help="their atoms are unknown unless given")
+    add_world_flags(add, required)
     add(
         "-noNegWeights",
         "--eliminate-negative-weights",
@@ -41,6 +45,14 @@ def add_model_flags(parser: Parser, required: bool = True) -> None:
     )
     add("-noNegatedUnit", "--eliminate-negated-unit", action="store_true", help="turn each soft `w !A` into `-w A`")
     add_dynamic_flag(add)
+
+
+def add_world_flags(add: Callable[..., object], required: bool) -> None:
+    """-cw and -ow are Alchemy's and Tuffy's spellings."""
+    lists: dict[str, Any] = {"action": "append", "default": [], "metavar": "PREDICATES"}
+    add("-q", "--query", required=required, **lists, help="the predicates to report, such as HoldsAt/2")
+    add("-cwa", "-cw", "--closed-world-assumption", dest="cwa", **lists, help="their atoms are false unless given")
+    add("-owa", "-ow", "--open-world-assumption", dest="owa", **lists, help="their atoms are unknown unless given")
 
 
 def add_dynamic_flag(add: Callable[..., object]) -> None:
@@ -144,6 +156,16 @@ def add_engine_flags(parser: Parser) -> None:
 
 def load_model(options: Namespace) -> Model:
     return Model.load(options.input, read_builtins(options.dynamic))
+
+
+def load_problem(options: Namespace, dialect: "Dialect") -> "Problem":
+    from pylomrf.converting.problem import Problem
+
+    lists = {"query": options.query, "cwa": options.cwa, "owa": options.owa}
+    problem = Problem.load(
+        options.input, options.evidence, dialect=dialect, builtins=read_builtins(options.dynamic), **lists
+    )
+    return replace(problem, files=[*problem.files, *options.dynamic])
 
 
 def input_files(model: Model, options: Namespace) -> list[str]:

@@ -3,8 +3,9 @@
 from argparse import Namespace
 from collections.abc import Sequence
 
+from pylomrf.checking.slips import ground_with_warnings
 from pylomrf.cli import console, flags
-from pylomrf.cli.parser import Parser
+from pylomrf.cli.parser import Parser, keyword
 from pylomrf.files import check_output
 from pylomrf.formats.results import Answers
 from pylomrf.network.core import Network
@@ -18,6 +19,8 @@ def run(arguments: Sequence[str]) -> None:
     )
     flags.add_model_flags(parser, required=False)
     add = parser.add_argument_group("other inputs").add_argument
+    dialects = "|".join(flags.DIALECTS)
+    add("--dialect", type=keyword(*flags.DIALECTS), metavar=dialects, help="the tool that -i and -e were written for")
     add("--network", metavar="FILE", help="solve a GROUND_CNF, WCNF or UAI file; only -q goes with it")
     flags.add_result_flags(parser)
     flags.add_engine_flags(parser)
@@ -32,16 +35,21 @@ def run(arguments: Sequence[str]) -> None:
 def _ground(parser: Parser, options: Namespace) -> Network:
     if missing := [flag for flag, given in (("-i/--input", options.input), ("-q/--query", options.query)) if not given]:
         parser.error(f"the following arguments are required: {', '.join(missing)}")
+    if options.dialect not in (None, "lomrf"):
+        problem = flags.load_problem(options, options.dialect)
+        if options.result:
+            check_output(options.result, problem.files)
+        return problem.ground(flags.grounding_options(options)["rewrites"])
     model = flags.load_model(options)
     if options.result:
         check_output(options.result, flags.input_files(model, options))
-    return flags.ground(model, options)
+    return ground_with_warnings(model, model.read_evidence(*options.evidence), **flags.grounding_options(options))
 
 
 def _read_network(parser: Parser, options: Namespace) -> Network:
     from pylomrf.formats.networks import companions, read_network
 
-    grounding = options.input, options.evidence, options.cwa, options.owa, options.dynamic
+    grounding = options.input, options.evidence, options.cwa, options.owa, options.dynamic, options.dialect
     if any(grounding) or options.eliminate_negative_weights or options.eliminate_negated_unit:
         parser.error("--network is ground already; of the model's flags, only -q goes with it")
     if options.result:

@@ -48,7 +48,9 @@ def parse_evidence(source: Source) -> Evidence:
     if not found:
         return Evidence()
     if found[-1][_JUNK]:
-        raise _diagnosis(text, locate(len(found) - 1))
+        from pylomrf.formats.hints import hinted
+
+        raise hinted(_diagnosis(text, locate(len(found) - 1)), evidence=True)
     values = _values(found, source)
 
     # All the arguments are split and numbered at once; each table then picks out its own.

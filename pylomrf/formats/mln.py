@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import pyparsing as pp
 
-from pylomrf.errors import InputError, Location, Source, TooLargeError
+from pylomrf.errors import InputError, Location, Source, TooLargeError, warn
 from pylomrf.files import StrPath, read_source
 from pylomrf.formats import grammar
 from pylomrf.formats.grammar import COMPARISON, building, here, token
@@ -25,6 +25,7 @@ MAX_WEIGHT = 1e12
 MAX_INCLUDES = 1000
 MAX_INCLUDE_DEPTH = 50
 
+_SAVED_BY_PRACMLN = r"(?s)\A\s*+// domain declarations\n(?>.*?// predicate declarations\n).*?// formulas\n"
 _ADVICE = [
     (r",[0-9]", "write a decimal point, not a comma"),
     (r"&|\band\b|\bAND\b|∧", "'and' is written ^"),
@@ -65,7 +66,15 @@ def read_theory(path: StrPath, builtins: Mapping[Signature, Builtin] = STANDARD)
 
 def parse_theory(source: Source, builtins: Mapping[Signature, Builtin] = STANDARD) -> Theory:
     reader = _Reader()
-    reader.read(source, chain=())
+    try:
+        reader.read(source, chain=())
+    except InputError as error:
+        from pylomrf.formats.hints import hinted
+
+        raise hinted(error) from None
+    if saved := re.search(_SAVED_BY_PRACMLN, source.text) if "// domain declarations" in source.text else None:
+        message = "pracmln saves files with these headings, and its weights and connectives mean something else"
+        warn(f"{message}; if this is one, use --dialect pracmln", Location(source, saved.start()))
     domains = {name: tuple(members) for name, members in reader.domains.items()}
     return Theory(domains, reader.predicates, reader.functions, tuple(reader.sentences), builtins, tuple(reader.files))
 
@@ -122,7 +131,7 @@ class _Reader:
                     if self.functions.setdefault(signature, declared) != declared:
                         raise InputError(f"the function {signature} is already declared with other types", where)
                 case _Include(path, where):
-                    self.read(self._included(path, where, chain), chain)
+                    self.read(included(path, where, chain, len(self.files)), chain)
                 case Sentence() if not self._declares(statement, in_preamble):
                     self.sentences.append(statement)
                     in_preamble = False
@@ -138,15 +147,17 @@ class _Reader:
         self.predicates[signature] = types
         return True
 
-    def _included(self, name: str, where: Location, chain: tuple[Path, ...]) -> Source:
-        places = [Path(name), chain[0].parent / name, chain[-1].parent / name]
-        path = next((place for place in places if os.path.isfile(place)), places[-1])  # noqa: PTH113 (never raises)
-        source = read_source(path, where)
-        if path.resolve() in (earlier.resolve() for earlier in chain):
-            raise InputError(f"{name} includes itself: {' -> '.join(map(str, (*chain, path)))}", where)
-        if len(self.files) > MAX_INCLUDES or len(chain) > MAX_INCLUDE_DEPTH:
-            raise TooLargeError(f"the limit is {MAX_INCLUDES:,} includes, {MAX_INCLUDE_DEPTH} deep", where)
-        return source
+
+def included(name: str, where: Location, chain: tuple[Path, ...], count: int) -> Source:
+    """The file that an #include names, given the files that lead to it and how many have been read."""
+    places = [Path(name), chain[0].parent / name, chain[-1].parent / name]
+    path = next((place for place in places if os.path.isfile(place)), places[-1])  # noqa: PTH113 (never raises)
+    source = read_source(path, where)
+    if path.resolve() in (earlier.resolve() for earlier in chain):
+        raise InputError(f"{name} includes itself: {' -> '.join(map(str, (*chain, path)))}", where)
+    if count > MAX_INCLUDES or len(chain) > MAX_INCLUDE_DEPTH:
+        raise TooLargeError(f"the limit is {MAX_INCLUDES:,} includes, {MAX_INCLUDE_DEPTH} deep", where)
+    return source
 
 
 @cache
@@ -176,15 +187,19 @@ def _sentence(offset: int, tokens: list[Any]) -> Sentence:
     where = here(offset)
     weight = float(tokens.pop(0)) if isinstance(tokens[0], str) else None
     hard = tokens[-1] == "."
-    if weight is not None and hard:
-        raise InputError("a sentence has either a weight (soft) or a final full stop (hard), not both", where)
-    if weight is not None and not math.fabs(weight) <= MAX_WEIGHT:
-        raise InputError(f"a weight must lie within ±{MAX_WEIGHT:g}; a final full stop makes a formula hard", where)
+    check_weight(weight, hard, where)
     if len(tokens) < 3:
         return Sentence(tokens[0], weight, hard, where)
     if not isinstance(tokens[0], Atom):
         raise InputError("the head of a rule, before :-, must be one atom", where)
     return Sentence(Rule(tokens[0], tokens[2]), weight, hard, where)
+
+
+def check_weight(weight: float | None, hard: bool, where: Location | None) -> None:
+    if weight is not None and hard:
+        raise InputError("a sentence has either a weight (soft) or a final full stop (hard), not both", where)
+    if weight is not None and not math.fabs(weight) <= MAX_WEIGHT:
+        raise InputError(f"a weight must lie within ±{MAX_WEIGHT:g}; a final full stop makes a formula hard", where)
 
 
 def _function(offset: int, tokens: list[str]) -> _Function:
@@ -210,12 +225,17 @@ def _members(offset: int, tokens: list[str]) -> tuple[str | range, ...]:
                 )
             members.append(item[0])
             continue
-        span = range(int(item[1]), int(item[2]) + 1)
-        if not span:
-            raise InputError(f"this range runs backwards; did you mean {{{item[2]},...,{item[1]}}}?", where)
-        if len(span) > MAX_RANGE:
-            raise TooLargeError(f"this range has {len(span):,} constants, and the limit is {MAX_RANGE:,}", where)
+        span = integer_range(item[1], item[2], where)
         if len(members) == 1 and re.fullmatch(integer, str(members[0])) and int(str(members[0])) + 1 != span[0]:
             raise InputError("a range counts in steps of one; for other steps, list the constants", where)
         members.append(span)
     return tuple(members)
+
+
+def integer_range(first: str, last: str, where: Location) -> range:
+    span = range(int(first), int(last) + 1)
+    if not span:
+        raise InputError(f"this range runs backwards; did you mean {{{last},...,{first}}}?", where)
+    if len(span) > MAX_RANGE:
+        raise TooLargeError(f"this range has {len(span):,} constants, and the limit is {MAX_RANGE:,}", where)
+    return span

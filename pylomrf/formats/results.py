@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from pylomrf.arrays import Floats
+from pylomrf.arrays import Floats, starts_of
 from pylomrf.errors import InputError, Location, Source
 from pylomrf.files import StrPath, read_source
-from pylomrf.formats.lexical import NUMBER, without_comments
+from pylomrf.formats.lexical import NUMBER, QUOTED, without_comments
 from pylomrf.network.atoms import split_atom
 
 if TYPE_CHECKING:
@@ -21,8 +21,9 @@ if TYPE_CHECKING:
 ResultFormat = Literal["lomrf", "csv", "json"]
 
 _VALUE = rf"(?:[0-9]+,[0-9]+(?:[eE][-+]?[0-9]+)?|{NUMBER})"
-_ATOM = r'[^\W\d][\w\'-]*(?:[ \t]*\((?:"[^"\n]*"|[^()"\n])*+\))?'
+_ATOM = rf'[^\W\d][\w\'-]*(?:[ \t]*\((?:{QUOTED}|[^()"\n])*+\))?'
 _LINE = rf"(?m)^[ \t]*+(?:(?:({_VALUE})[ \t]+)?({_ATOM})(?:[ \t]*+({_VALUE}))?[ \t]*$|\S)"
+_PLAIN_FILE = r"(?:[A-Za-z]\w*+\([\w,-]*+\) [0-9](?:\.[0-9]++)?+(?:e-[0-9]++)?+\n)++"
 
 _Line = tuple[str, str, str, int]  # an atom, its value and standard error as written, and its offset
 
@@ -68,27 +69,43 @@ def read_result(path: StrPath) -> Answers:
 
 
 def parse_result(source: Source) -> Answers:
-    from pylomrf.formats.tables import table_format, table_rows
+    from pylomrf.formats.tables import probability, table_format
 
-    lines: Iterator[_Line]
-    if table_format(source):
-        lines = (
-            (f"{r.predicate}({','.join(r.arguments)})", r.value, r.error, r.where.offset) for r in table_rows(source)
-        )
-    else:
-        lines = _lines(source)
+    if plain := _plain_answers(source):
+        return plain
     found: dict[str, tuple[float, float, int]] = {}
     binary = True
-    for atom, written, error, offset in lines:
-        written = {"true": "1", "false": "0"}.get(written.lower(), written)
-        binary = binary and written in ("0", "1")
-        value = _probability(written, source, offset)
-        earlier = found.setdefault(atom, (value, _probability(error, source, offset) if error else np.nan, offset))
+    for atom, written, error, offset in _rows(source) if table_format(source) else _lines(source):
+        binary, where = binary and written in ("0", "1"), Location(source, offset)
+        value = probability(written, where)
+        earlier = found.setdefault(atom, (value, probability(error, where) if error else np.nan, offset))
         if earlier[0] != value:
             message = f"{atom} already has the value {earlier[0]:g}, on line {Location(source, earlier[2]).line}"
-            raise InputError(message, Location(source, offset))
+            raise InputError(message, where)
     values, errors, offsets = np.array(list(found.values())).reshape(-1, 3).T
     return Answers(list(found), values, errors, binary, source, offsets.astype(int).tolist())
+
+
+def _rows(source: Source) -> Iterator[_Line]:
+    from pylomrf.formats.tables import table_rows
+
+    for row in table_rows(source):
+        if not row.value:
+            raise InputError("this row has no value", row.where)
+        yield f"{row.predicate}({','.join(row.arguments)})", row.value, row.error or "", row.where.offset
+
+
+def _plain_answers(source: Source) -> Answers | None:
+    """A file just as LoMRF writes it, read in bulk. Any other, and any with a mistake, is read line by line."""
+    if not re.fullmatch(_PLAIN_FILE, source.text):
+        return None
+    words = source.text.split()
+    atoms, written = words[::2], words[1::2]
+    values = np.array(written, dtype=float)
+    if values.max() > 1 or len(set(atoms)) < len(atoms):
+        return None
+    offsets = starts_of(np.fromiter(map(len, words), dtype=np.int64) + 1)[:-1:2]
+    return Answers(atoms, values, np.full(len(atoms), np.nan), set(written) <= {"0", "1"}, source, offsets.tolist())
 
 
 def _lines(source: Source) -> Iterator[_Line]:
@@ -103,15 +120,6 @@ def _lines(source: Source) -> Iterator[_Line]:
                 arguments = [text[1:-1] if re.fullmatch(r'"[\w.-]+"', text) else text for text in arguments]
             atom = f"{name}({','.join(arguments)})"
         yield atom, before or after or "1", "", line.start()
-
-
-def _probability(text: str, source: Source, offset: int) -> float:
-    try:
-        if 0 <= (value := float(text.replace(",", "."))) <= 1:
-            return value
-    except ValueError:
-        pass
-    raise InputError(f"expected a number from 0 to 1, but found {text[:30]!r}", Location(source, offset))
 
 
 def result_text(atoms: Sequence[str], values: Floats, binary: bool) -> str:

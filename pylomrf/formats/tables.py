@@ -5,24 +5,30 @@ import io
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from pylomrf.errors import InputError, Location, Source
+from pylomrf.errors import InputError, Location, Source, listing
 from pylomrf.formats.lexical import NUMBER
 
 TableFormat = Literal["csv", "json"]
 Cell = str | float | None
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_HEADER = re.compile(r'(?im)^(?=.*\bvalue\b)(?:.*[,;\t|])?[ "]*predicate[ "]*(?:[,;\t|].*)?$')
-_ARGUMENT = re.compile(r"arg_?([0-9]+)")
+_HEADER = re.compile(r'(?im)^(?:.*[,;\t|])?[ "]*predicate[ "]*(?:[,;\t|].*)?$')
+_ARGUMENT = re.compile(r"arg(?:ument)?_?([0-9]{1,4})")
+_COLUMNS = ("predicate", "value", "standard_error", "result")
+_TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 
 
 class Row(NamedTuple):
+    """`value` is None if the table has no such column. `result` is that of a function's mapping."""
+
     predicate: str
     arguments: list[str]
-    value: str
-    error: str
+    value: str | None
+    error: str | None
+    result: str
     where: Location
 
 
@@ -74,17 +80,36 @@ def table_rows(source: Source) -> Iterator[Row]:
     layouts: dict[tuple[str, ...], list[str]] = {}
     for record, where in records:
         if (keys := tuple(record)) not in layouts:
-            numbered = ((int(found[1]), key) for key in keys if (found := _ARGUMENT.fullmatch(key)))
-            layouts[keys] = [key for _, key in sorted(numbered)]
+            layouts[keys] = _argument_columns(keys, where)
         arguments = [record[key] for key in layouts[keys]]
         while arguments and not arguments[-1]:
             arguments.pop()
         if not all(arguments):
             raise InputError(f"{layouts[keys][arguments.index('')]} is empty, but a later argument is not", where)
-        for key in "predicate", "value":
-            if not record.get(key):
-                raise InputError(f"this row has no {key}", where)
-        yield Row(record["predicate"], arguments, record["value"], record.get("standard_error", ""), where)
+        if not record.get("predicate"):
+            raise InputError("this row has no predicate", where)
+        value = _TRUTH.get(record["value"].lower(), record["value"]) if "value" in record else None
+        yield Row(record["predicate"], arguments, value, record.get("standard_error"), record.get("result", ""), where)
+
+
+def probability(text: str, where: Location) -> float:
+    """A number from 0 to 1, with a decimal point or comma, or a percentage."""
+    found = re.fullmatch(rf"({NUMBER}) ?(%?)", text.replace(",", "."))
+    if found and 0 <= (value := float(found[1]) / (100 if found[2] else 1)) <= 1:
+        return value
+    raise InputError(f"expected a number from 0 to 1, but found {text[:30]!r}", where)
+
+
+def _argument_columns(keys: Sequence[str], where: Location) -> list[str]:
+    """Other columns are ignored, unless they might be the arguments or the value under another name."""
+    numbered = sorted((int(found[1]), key) for key in keys if (found := _ARGUMENT.fullmatch(key)))
+    if numbered and [number for number, _ in numbered] != list(range(numbered[0][0], numbered[0][0] + len(numbered))):
+        raise InputError(f"the columns {listing(key for _, key in numbered)} are not numbered 1, 2, 3, ...", where)
+    others = [key for key in keys if key and key not in _COLUMNS and not _ARGUMENT.fullmatch(key)]
+    if others and not (numbered and "value" in keys):
+        message = f"the column {others[0]} has no meaning here; name the columns predicate, arg1, arg2, ... and value"
+        raise InputError(message, where)
+    return [key for _, key in numbered]
 
 
 def _csv_records(source: Source) -> Iterator[tuple[dict[str, str], Location]]:
@@ -102,13 +127,15 @@ def _csv_records(source: Source) -> Iterator[tuple[dict[str, str], Location]]:
     reader = csv.reader(lines(), delimiter=max(",;\t|", key=header[0].count), skipinitialspace=True)
     try:
         keys = [_key(cell) for cell in next(reader)]
+        if repeated := [key for key in keys if key and keys.count(key) > 1]:
+            raise InputError(f"the header has the column {repeated[0]} twice", Location(source, offset))
         offset = done
         for cells in reader:
             where, offset = Location(source, offset), done
             if any(cell.strip() for cell in cells[len(keys) :]):
                 raise InputError(f"this row has {len(cells)} cells, but the header has {len(keys)}", where)
-            if any(cells := [plain_cell(cell.strip()) for cell in cells]) and list(map(str.lower, cells)) != keys:
-                yield dict(zip(keys, cells, strict=False)), where
+            if any(cells := [plain_cell(cell.strip()) for cell in cells]) and list(map(_key, cells)) != keys:
+                yield dict(zip_longest(keys, cells[: len(keys)], fillvalue="")), where
     except csv.Error as error:
         raise InputError(f"this is not valid CSV: {error}", Location(source, offset)) from None
 

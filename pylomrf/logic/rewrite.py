@@ -44,6 +44,12 @@ def map_children(formula: Formula, change: Callable[[Formula], Formula]) -> Form
     return formula
 
 
+def map_atoms(formula: Formula, change: Callable[[Atom], Formula]) -> Formula:
+    if isinstance(formula, Atom):
+        return change(formula)
+    return map_children(formula, lambda child: map_atoms(child, change))
+
+
 def junction(kind: type[Junction], parts: Iterable[Formula]) -> Formula:
     """A flat And or Or without repeats, in which TRUE and FALSE have had their effect."""
     flat = dict.fromkeys(inner for part in parts for inner in (part.parts if isinstance(part, kind) else (part,)))
@@ -102,6 +108,15 @@ def instance(formula: Formula, binding: Binding) -> Formula:
     return substitute(formula, binding, Names(taken))
 
 
+def unmarked(formula: Formula) -> Formula:
+    """The formula with plain x for each +x."""
+
+    def plain(atom: Atom) -> Atom:
+        return substitute_atom(atom, {v: v._replace(per_constant=False) for v in variables_in(atom.args)})
+
+    return map_atoms(formula, plain)
+
+
 def folded(formula: Formula) -> Formula:
     """The formula once TRUE, FALSE and equalities between constants have had their effect."""
     match formula := map_children(formula, folded):
@@ -128,6 +143,15 @@ def is_one_clause(formula: Formula) -> bool:
 def is_conjunction(formula: Formula) -> bool:
     """Whether a formula in normal form is a conjunction of literals."""
     return isinstance(formula, And) and all(map(is_literal, formula.parts))
+
+
+def is_undivided(formula: Formula) -> bool:
+    """Whether a formula in normal form keeps its weight in one clause."""
+    return is_one_clause(formula) or is_conjunction(formula)
+
+
+def is_quantified(formula: Formula) -> bool:
+    return isinstance(formula, Quantified) or any(map(is_quantified, children(formula)))
 
 
 def all_variables(formula: Formula) -> list[Variable]:

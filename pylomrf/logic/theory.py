@@ -1,7 +1,8 @@
 """A theory: declarations and sentences."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from pylomrf.errors import plural, suggestion
@@ -35,6 +36,26 @@ class Theory:
         """The built-in of this signature, unless a declaration takes its name."""
         declared = signature in self.predicates or signature in self.functions
         return None if declared else self.builtins.get(signature)
+
+
+class Declarer:
+    """Adds predicates to `theory`, which is a copy of the one given."""
+
+    def __init__(self, theory: Theory):
+        self._predicates = dict(theory.predicates)
+        self._taken = {signature.name.casefold() for signature in theory.predicates}
+        self._counts = Counter[str]()
+        self.theory = replace(theory, predicates=self._predicates)
+
+    def declare(self, stem: str, types: Iterable[str]) -> Signature:
+        """A predicate named by the stem and, if that is taken in any letter case, a number."""
+        name, types = stem, tuple(types)
+        while name.casefold() in self._taken:
+            self._counts[stem] += 1
+            name = f"{stem}{self._counts[stem] + 1}"
+        self._taken.add(name.casefold())
+        self._predicates[signature := Signature(name, len(types))] = types
+        return signature
 
 
 def undeclared(kind: str, signature: Signature, declared: Iterable[Signature]) -> str:

@@ -13,7 +13,7 @@ from pylomrf.logic.syntax import Signature
 
 AUXILIARY = "Aux#"  # no predicate can have this name
 
-_ARGUMENT = re.compile(r'"[^"]*"|[^\s,()]+')  # other dialects quote constants
+_ARGUMENT = re.compile(r'"(?:[^"\\]|\\.)*"|[^\s,()]+')  # other dialects quote constants
 
 
 @dataclass(frozen=True, eq=False)

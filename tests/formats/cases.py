@@ -27,7 +27,8 @@ def random_case(seed):
 def answers(ground):
     """The exact marginals of the network that `ground` builds, or {} if no world is possible."""
     try:
-        return dict(pylomrf.marginals(ground(), "exact"))
+        result = pylomrf.marginals(ground(), "exact")
+        return dict(zip(result.atoms, result.array.tolist(), strict=True))
     except pylomrf.UnsatisfiableError:
         return {}
 

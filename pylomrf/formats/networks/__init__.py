@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, get_args
@@ -10,8 +9,9 @@ from typing import Literal, get_args
 import numpy as np
 
 from pylomrf.errors import InputError, Location, listing, suggestion
-from pylomrf.files import StrPath, read_source, replacing
+from pylomrf.files import StrPath, read_source
 from pylomrf.formats.networks import graphs, ground_cnf, potentials, wcnf
+from pylomrf.formats.outputs import write_together
 from pylomrf.network.atoms import split_atom
 from pylomrf.network.core import Network
 
@@ -41,9 +41,7 @@ def network_files(network: Network, kind: Format) -> Mapping[str, str | bytes]:
 def export(network: Network, path: StrPath, format: Format = "DIMACS") -> list[Path]:
     """Write a network, and return the files written. FACTOR_GRAPH and UAI name their atoms in PATH.description."""
     files = {Path(f"{path}{suffix}"): content for suffix, content in network_files(network, format).items()}
-    with ExitStack() as stack:  # no file takes its place until all are complete
-        for file, content in files.items():
-            stack.enter_context(replacing(file, isinstance(content, bytes))).write(content)
+    write_together(files)
     return list(files)
 
 

@@ -8,14 +8,14 @@ from pylomrf.constants import natural_key
 from pylomrf.errors import InputError, Location, Source
 from pylomrf.evidence import Interner
 from pylomrf.formats.compiled import weight_text
-from pylomrf.formats.lexical import NUMBER, without_comments
+from pylomrf.formats.lexical import NUMBER, QUOTED, without_comments
 from pylomrf.formats.mln import MAX_WEIGHT
 from pylomrf.formats.networks.common import atom_names, framed, live_clauses, network_of, texts
 from pylomrf.network.atoms import split_atom
 from pylomrf.network.clauses import Clauses
 from pylomrf.network.core import Network
 
-_LITERAL = r'!?[^\W\d][\w#\'-]*+[ \t]*+\((?:[^()"\n]++|"[^"\n]*+")*+\)'
+_LITERAL = rf'!?[^\W\d][\w#\'-]*+[ \t]*+\((?:[^()"\n]++|{QUOTED})*+\)'
 _LINE = rf"(?m)^[ \t]*+(?:(?:({NUMBER})[ \t]*+)?({_LITERAL}(?:[ \t]*+v[ \t]*+{_LITERAL})*+)[ \t]*+(\.?)[ \t]*+$|\S)"
 
 

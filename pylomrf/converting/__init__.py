@@ -1,0 +1,1 @@
+"""Moves a model among the dialects without changing its distribution."""

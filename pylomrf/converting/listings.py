@@ -1,0 +1,99 @@
+"""Evidence and results, between a dialect's text and the tables CSV and JSON."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pylomrf.errors import InputError, Source
+from pylomrf.evidence import Entry, Evidence, Fact, FunctionValue
+from pylomrf.formats import db
+from pylomrf.formats.dialects import Dialect
+from pylomrf.formats.dialects.facts import facts_text, parse_databases
+from pylomrf.formats.dialects.notations import NAME
+from pylomrf.formats.dialects.spelling import SPELLINGS
+from pylomrf.formats.lexical import LOWER_NAME, PREDICATE, constant_advice, is_constant, without_comments
+from pylomrf.formats.tables import Cell, Row, TableFormat, probability, table_rows, table_text
+
+Format = Dialect | TableFormat
+
+_RESULT = r"\w.*\)[ \t]++[0-9.,eE+-]++\s*+"
+_TUFFY_RESULT = rf"[0-9.]++\t.*|{_RESULT}"
+
+
+def converted_evidence(sources: Sequence[Source], source_format: Format, target: Format) -> str:
+    """Names stay as they are, since they must match a theory. One that the target does not allow is refused."""
+    evidence = Evidence.join([_evidence(source, source_format) for source in sources])
+    if target == "csv" or target == "json":
+        return _table(list(evidence), target)
+    return facts_text(_stated(evidence, target), target)
+
+
+def is_result(source: Source, source_format: Format) -> bool:
+    """A table with standard errors is a result, and so is a text with a number after every atom."""
+    if source_format in ("csv", "json"):
+        return any(row.error is not None for row in table_rows(source))
+    lines = without_comments(source).strip().split("\n")
+    valued = re.compile(rf"\s*+(?:{_TUFFY_RESULT if source_format == 'tuffy' else _RESULT})?")
+    return bool(lines[0]) and all(map(valued.fullmatch, lines))
+
+
+def _evidence(source: Source, source_format: Format) -> Evidence:
+    if source_format == "csv" or source_format == "json":
+        rows = list(table_rows(source))
+        return Evidence.of(map(_entry, rows), lambda number: rows[number].where)
+    if source_format == "lomrf":
+        return db.parse_evidence(source)
+    first, *others = parse_databases(source, source_format)
+    if others or first.domains:
+        extra = "several databases" if others else "domains"
+        raise InputError(f"{source.name} holds {extra}, which a table cannot; convert it with its theory first")
+    return first.evidence
+
+
+def _entry(row: Row) -> Entry:
+    if row.result:
+        return FunctionValue(row.result, row.predicate, tuple(row.arguments))
+    if row.value == "":
+        raise InputError("this row has no value: write 1, 0, a probability, or ? for unknown", row.where)
+    unknown = row.value is not None and row.value.lower() in ("?", "unknown")
+    return Fact(row.predicate, tuple(row.arguments), None if unknown else probability(row.value or "1", row.where))
+
+
+def _table(entries: list[Entry], kind: TableFormat) -> str:
+    def value(fact: Fact) -> Cell:
+        return "?" if fact.value is None else int(fact.value) if fact.value in (0, 1) else fact.value
+
+    columns: dict[str, list[Cell]] = {"value": [value(e) if isinstance(e, Fact) else None for e in entries]}
+    if any(isinstance(entry, FunctionValue) for entry in entries):
+        columns["result"] = [None if isinstance(entry, Fact) else entry.result for entry in entries]
+    return table_text([(e.predicate if isinstance(e, Fact) else e.function, e.args) for e in entries], columns, kind)
+
+
+def _stated(evidence: Evidence, dialect: Dialect) -> Iterator[Entry]:
+    style, spelt = SPELLINGS[dialect].constant, dict[str, str]()
+
+    def constant(name: str, number: int) -> str:
+        if name not in spelt:
+            allowed = is_constant(name) if dialect == "lomrf" else style.allows(name)
+            if not allowed and dialect == "lomrf":
+                raise InputError(constant_advice(name), evidence.locate(number))
+            spelt[name] = name if allowed else style.repair(name, "")  # which only adds quotes
+        return spelt[name]
+
+    for number, entry in enumerate(evidence):
+        if problem := _problem(entry, dialect):
+            raise InputError(problem, evidence.locate(number))
+        entry = entry._replace(args=tuple(constant(name, number) for name in entry.args))
+        yield entry if isinstance(entry, Fact) else entry._replace(result=constant(entry.result, number))
+
+
+def _problem(entry: Entry, dialect: Dialect) -> str:
+    """Why the dialect's evidence cannot hold an entry, if it cannot."""
+    if isinstance(entry, FunctionValue):
+        if not re.fullmatch(LOWER_NAME if dialect == "lomrf" else NAME, entry.function):
+            return f"{entry.function[:30]!r} is not the name of a function in {dialect}"
+        return f"{dialect} has no functions" * (dialect in ("tuffy", "pracmln"))
+    if not re.fullmatch(PREDICATE if dialect == "lomrf" else NAME, entry.predicate):
+        return f"{entry.predicate[:30]!r} is not the name of a predicate in {dialect}"
+    if entry.value is None:
+        return f"the evidence of {dialect} has no unknown atoms" * (dialect in ("tuffy", "pracmln"))
+    return f"the evidence of {dialect} has no priors" * (0 < entry.value < 1 and dialect in ("alchemy", "pracmln"))
