@@ -1,5 +1,6 @@
 """Workers on a Dask cluster."""
 
+import logging
 import time
 import warnings
 from concurrent.futures import CancelledError
@@ -11,6 +12,8 @@ from pylomrf.errors import InputError, PylomrfError, Source
 CONNECT_SECONDS = 10
 FILES_PER_THREAD = 3  # in flight, so that a worker has its next file before its last reply has arrived
 RECOUNT_SECONDS = 1.0
+
+_client_log = logging.getLogger("distributed.client")  # it reports retries and a lost scheduler, with tracebacks
 
 
 class ClusterWorkers:
@@ -29,9 +32,10 @@ class ClusterWorkers:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         self._address, self._most, self._version = address, most, job.version()
         self._threads, self._counted = -1, -RECOUNT_SECONDS
-        warnings.filterwarnings(
-            "ignore", "Sending large graph", UserWarning
-        )  # data scattered instead dies with a worker
+        # Dask advises scattering large data, but scattered data is lost with the worker that holds it.
+        warnings.filterwarnings("ignore", "Sending large graph", UserWarning)
+        self._log_level = _client_log.level
+        _client_log.setLevel(logging.CRITICAL)
 
     def capacity(self) -> int:
         if time.monotonic() >= self._counted + RECOUNT_SECONDS:
@@ -61,6 +65,7 @@ class ClusterWorkers:
 
     def close(self) -> None:
         self._client.close()
+        _client_log.setLevel(self._log_level)
 
     def _disconnected(self) -> PylomrfError:
         return PylomrfError(f"lost the connection to the Dask scheduler at {self._address}")

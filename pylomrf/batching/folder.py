@@ -45,6 +45,8 @@ class ResultFolder:
         self.path, self._job, self._ending = Path(path), job_digest, ENDINGS[kind]
         if os.path.lexists(path) and not self.path.is_dir():
             raise InputError(f"{path} is not a folder; a batch writes one result for each file into a folder")
+        if self.path.is_dir() and not os.access(path, os.W_OK):
+            raise InputError(f"cannot write to the folder {path}: it is read-only")
 
     def plan(self, given: Sequence[str], shared: Sequence[str]) -> list[Entry]:
         """Name the result of each file, and make the folder. `shared` are the inputs that every file has."""

@@ -214,6 +214,14 @@ def test_a_mistake_that_concerns_all_files_is_refused_before_any_work(capsys, co
     assert sorted(Path().rglob("*")) == before
 
 
+def test_a_read_only_folder_is_refused_before_any_work(monkeypatch):
+    Path("out").mkdir(0o555)
+    if os.access("out", os.W_OK):  # permissions do not bind root
+        monkeypatch.setattr(os, "access", lambda path, mode: False)
+    with pytest.raises(pylomrf.InputError, match="folder out: it is read-only"):
+        statuses()
+
+
 def test_a_model_goes_as_it_is_but_not_with_functions_that_have_no_file():
     model = pylomrf.Model.parse("On(n)\nCue(n)\n1 Cue(x) => On(x)\n")
     (outcome,) = pylomrf.batch(model, Path("days/a.db"), Path("out"), query="On").outcomes

@@ -74,15 +74,19 @@ def test_a_stopped_run_leaves_no_worker_and_keeps_what_was_finished(stop, status
     assert "2 solved, 1 up to date" in capsys.readouterr().err
 
 
+def loopback_cluster(workers):
+    http = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}  # a scheduler always serves its status
+    return LocalCluster(
+        host="127.0.0.1", n_workers=workers, threads_per_worker=2, dashboard_address=None, scheduler_kwargs=http
+    )
+
+
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     """Its workers stand in an empty folder."""
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("elsewhere"))
-        http = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}  # a scheduler always serves its status
-        with LocalCluster(
-            host="127.0.0.1", n_workers=2, threads_per_worker=2, dashboard_address=None, scheduler_kwargs=http
-        ) as started:
+        with loopback_cluster(workers=2) as started:
             yield started
 
 
@@ -105,6 +109,17 @@ def test_a_cluster_without_our_files_gives_every_result_though_a_worker_is_kille
         report = running.result(timeout=120)
     assert results() == expected
     assert [outcome.error.split(":")[:2] for outcome in report.failed] == [["many/bad.db", "2"]]
+
+
+def test_a_lost_scheduler_is_an_error_and_no_workers_a_notice(capfd):
+    with loopback_cluster(workers=0) as empty, ThreadPoolExecutor() as thread:
+        running = thread.submit(batch, "days", "--scheduler", empty.scheduler_address)
+        until(lambda: len(empty.scheduler.tasks) == 3)
+        empty.close()
+        assert running.result(timeout=120) == 1
+    said = capfd.readouterr().err
+    assert "Waiting for a worker" in said
+    assert "error: lost the connection to the Dask scheduler" in said
 
 
 def test_workers_of_another_version_are_refused(cluster, monkeypatch, capsys):
