@@ -114,6 +114,8 @@ class ResultFolder:
         """Rename an earlier result, so that it is neither lost nor taken for current. Returns what to tell the user."""
         if not os.path.isfile(result := self.path / name):  # noqa: PTH113 (never raises)
             return None
+        if not os.access(result, os.W_OK):
+            return f"The earlier result {result} is out of date, but it is read-only and stays."
         try:
             result.replace(_stale(result))
         except OSError as error:

@@ -1,6 +1,7 @@
 """Runs a batch: checks what the files share, and then has workers solve those that are not up to date."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -68,7 +69,8 @@ def batch(
     ]:
         if not holds:
             raise InputError(demand)
-    theory = replace(_loaded(model, dynamic).theory, builtins=STANDARD)
+    model = _loaded(model, dynamic)
+    theory = replace(model.theory, builtins=STANDARD)
     plugins = tuple(Source(os.path.abspath(path), read_source(path).text) for path in dynamic)  # noqa: PTH100
     shared = [read_source(path) for path in background]
     grounding = {
@@ -78,7 +80,7 @@ def batch(
         "rewrites": rewrites,
     }
     job = Job(theory, plugins, tuple(map(parse_evidence, shared)), grounding, task, options, format, true_only)
-    _rehearse(job)
+    _rehearse(job, model)
 
     results = ResultFolder(folder, _job_digest(job, shared), format)
     most = min(jobs or (machine.core_count() if scheduler is None else MOST_IN_FLIGHT), MOST_IN_FLIGHT)
@@ -107,12 +109,16 @@ def _loaded(model: Model | StrPath, dynamic: list[str]) -> Model:
     return model
 
 
-def _rehearse(job: Job) -> None:
+def _rehearse(job: Job, model: Model) -> None:
     """Raise now, and once, what would stop every file."""
     if not job.grounding["query"]:
         raise InputError("name at least one query predicate, such as HoldsAt/2")
     for evidence in job.background:
         check_declared(evidence, job.theory)
+    with warnings.catch_warnings(action="ignore"):  # the workers give these
+        Model(model.theory).sentences  # noqa: B018 (completion checks the rules)
+        if weightless := tuple(s for s in job.theory.sentences if s.weight is None and not s.hard):
+            Model(replace(model.theory, sentences=weightless)).ground(query=job.grounding["query"])
     job.solve(Model.parse("A()").ground(query="A"))  # the engine checks its options
 
 

@@ -193,6 +193,7 @@ def test_a_warning_comes_once_for_all_files_and_again_on_a_rerun(capsys):
         ("days -r out -q Onn/1", "did you mean On?"),
         ("days -r out -inferType map --engine mcsat", "cannot do MAP"),
         ("days -r out -e rules.mln", "rules.mln:1"),
+        ("days -r out -i weightless.mln", "weightless.mln:2:1: this sentence needs a weight"),
         ("days -r site.db", "site.db is not a folder"),
         ("days -r site.db/out", "cannot make the folder"),
         ("days -r -", "needs a folder"),
@@ -207,6 +208,7 @@ def test_a_warning_comes_once_for_all_files_and_again_on_a_rerun(capsys):
 )
 def test_a_mistake_that_concerns_all_files_is_refused_before_any_work(capsys, command, message):
     Path("empty").mkdir()
+    write("weightless.mln", '#include "rules.mln"\nLink(x, y) => On(x)\n')
     write("days/a.result", "Cue(4)\n")
     before = sorted(Path().rglob("*"))
     assert main(["batch", *MODEL, *command.split()]) in (1, 2)
@@ -220,6 +222,15 @@ def test_a_read_only_folder_is_refused_before_any_work(monkeypatch):
         monkeypatch.setattr(os, "access", lambda path, mode: False)
     with pytest.raises(pylomrf.InputError, match="folder out: it is read-only"):
         statuses()
+
+
+def test_a_read_only_result_is_neither_replaced_nor_set_aside(monkeypatch):
+    statuses("days/a.db")
+    earlier = results()
+    write("days/a.db", "Cue(6)\n")
+    monkeypatch.setattr(os, "access", lambda path, mode: Path(path).name != "a.result")
+    assert statuses("days/a.db") == ["failed"]
+    assert results() == earlier
 
 
 def test_a_model_goes_as_it_is_but_not_with_functions_that_have_no_file():
