@@ -91,10 +91,6 @@ class Model:
 
     def ground_from(self, database: Database, rewrites: Rewrites = Rewrites()) -> Network:  # noqa: B008 (frozen)
         """The second half of `ground`, for a caller that needs the database too."""
-        for sentence in self._typed:
-            if sentence.weight is None and not sentence.hard:
-                message = "this sentence needs a weight in front, or a full stop at the end to make it hard"
-                raise InputError(message, sentence.where)
         return ground(self.sentences, database, rewrites)
 
     def _checked(self, evidence: Evidence) -> Evidence:

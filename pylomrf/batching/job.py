@@ -22,7 +22,7 @@ from pylomrf.evidence import Evidence
 from pylomrf.files import read_source, write_text
 from pylomrf.formats.db import parse_evidence
 from pylomrf.formats.plugins import read_builtins
-from pylomrf.formats.results import Answers, ResultFormat
+from pylomrf.formats.results import ResultFormat
 from pylomrf.inference.results import Result
 from pylomrf.inference.solve import marginals, most_probable
 from pylomrf.logic.builtins import with_custom
@@ -75,7 +75,7 @@ class Job:
         result = self.solve(ground_with_warnings(model, evidence, **self.grounding))
         if result.unmixed:
             warn(f"the chains disagree, so do not trust: {listing(result.unmixed)}")
-        return Reply(Answers.of(result).text(self.format, self.true_only), result.exact, result.summary())
+        return Reply(result.text(self.format, self.true_only), result.exact, result.summary())
 
 
 def answer(packed: bytes, source: Source) -> Reply:

@@ -247,7 +247,7 @@ def as_answers(result: ResultLike) -> Answers:
     from pylomrf.inference.results import Result  # two files need neither the engines nor scipy
 
     if isinstance(result, Result):
-        return Answers.of(result)
+        return result.answers
     given = {f"{name}({','.join(args)})": value for atom, value in result.items() for name, args in [split_atom(atom)]}
     if odd := [atom for atom, value in given.items() if not 0 <= value <= 1]:
         raise InputError(f"expected a number from 0 to 1 for {listing(odd)}")

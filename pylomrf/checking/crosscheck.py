@@ -21,7 +21,6 @@ from pylomrf.checking.comparison import (
 from pylomrf.checking.costs import BrokenClause, Costs
 from pylomrf.checking.plan import Task
 from pylomrf.errors import InputError
-from pylomrf.formats.results import Answers
 from pylomrf.inference.results import Result
 from pylomrf.inference.solve import marginals, most_probable
 from pylomrf.network.clauses import FALSE, TRUE, Clauses
@@ -53,7 +52,7 @@ def cross_check(
         raise InputError(message, theirs.where(row))
     ours = (most_probable if is_map else marginals)(network, **options)
     found = compare(
-        replace(theirs, binary=is_map), Answers.of(ours), tolerance=tolerance, threshold=threshold, missing=missing
+        replace(theirs, binary=is_map), ours.answers, tolerance=tolerance, threshold=threshold, missing=missing
     )
     return replace(
         found,

@@ -3,11 +3,9 @@
 from argparse import Namespace
 from collections.abc import Sequence
 
-from pylomrf.checking.slips import ground_with_warnings
 from pylomrf.cli import console, flags
 from pylomrf.cli.parser import Parser, keyword
 from pylomrf.files import check_output
-from pylomrf.formats.results import Answers
 from pylomrf.network.core import Network
 
 
@@ -28,11 +26,13 @@ def run(arguments: Sequence[str]) -> None:
 
     network = _read_network(parser, options) if options.network else _ground(parser, options)
     result = flags.solve(network, options)
-    console.emit(Answers.of(result).text(options.format, options.map_output_type == "positive"), options.result)
+    console.emit(result.text(options.format, options.map_output_type == "positive"), options.result)
     console.say(result.summary())
 
 
 def _ground(parser: Parser, options: Namespace) -> Network:
+    from pylomrf.checking.slips import ground_with_warnings
+
     if missing := [flag for flag, given in (("-i/--input", options.input), ("-q/--query", options.query)) if not given]:
         parser.error(f"the following arguments are required: {', '.join(missing)}")
     if options.dialect not in (None, "lomrf"):

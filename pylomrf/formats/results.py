@@ -5,18 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from pylomrf.arrays import Floats, starts_of
-from pylomrf.errors import InputError, Location, Source
+from pylomrf.errors import InputError, Location, Source, listing
 from pylomrf.files import StrPath, read_source
 from pylomrf.formats.lexical import NUMBER, QUOTED, without_comments
 from pylomrf.network.atoms import split_atom
-
-if TYPE_CHECKING:
-    from pylomrf.inference.results import Result
 
 ResultFormat = Literal["lomrf", "csv", "json"]
 
@@ -39,10 +36,6 @@ class Answers:
     source: Source | None = None
     offsets: Sequence[int] = ()
 
-    @staticmethod
-    def of(result: Result) -> Answers:
-        return Answers(result.atoms, result.array, result.errors, result.task == "map")
-
     def where(self, row: int) -> Location | None:
         return Location(self.source, self.offsets[row]) if self.source else None
 
@@ -53,6 +46,8 @@ class Answers:
         """The text of a result file. `true_only` leaves out the false atoms of a MAP result."""
         rows = np.flatnonzero(self.values > 0.5) if true_only and self.binary else np.arange(len(self.atoms))
         atoms = self.atoms if len(rows) == len(self.atoms) else [self.atoms[row] for row in rows.tolist()]
+        if kind not in get_args(ResultFormat):
+            raise InputError(f"{kind!r} is not one of {listing(get_args(ResultFormat))}")
         if kind == "lomrf":
             return result_text(atoms, self.values[rows], self.binary)
         from pylomrf.formats.tables import table_text

@@ -9,13 +9,12 @@ import numpy as np
 from scipy import sparse
 
 from pylomrf import machine
-from pylomrf.arrays import Bools, Floats, Ints, joined, ranges
+from pylomrf.arrays import Bools, Floats
 from pylomrf.inference.buckets import BucketTree, Joints, Sums
 from pylomrf.inference.ordering import ENTRIES_PER_STEP, find_order
-from pylomrf.network.clauses import Clauses
+from pylomrf.network.clauses import LONGEST_CLAUSE, Clauses, with_short_clauses
 from pylomrf.network.reduce import ContradictionError
 
-LONGEST_CLAUSE = 8  # a longer one becomes a chain of Or gates
 COMPONENT_ENTRIES = 1 << 25  # and more for each atom, since sampling too takes longer on more atoms
 ENTRIES_AT_ONCE = 1 << 27
 TOTAL_ENTRIES = 1 << 30
@@ -33,7 +32,7 @@ class Elimination:
     """
 
     def __init__(self, clauses: Clauses, insist: bool = False, sets: sparse.csr_array | None = None, whole: int = 0):
-        self._given, self._clauses = clauses, _with_short_clauses(clauses, max(whole, LONGEST_CLAUSE))
+        self._given, self._clauses = clauses, with_short_clauses(clauses, max(whole, LONGEST_CLAUSE))
         self._first_set = len(self._clauses)
         if sets is not None:
             self._clauses = _with_sets(self._clauses, sets)
@@ -123,27 +122,3 @@ def _with_sets(clauses: Clauses, sets: sparse.csr_array) -> Clauses:
     rows = sparse.csr_array((np.ones(sets.nnz, dtype=np.int8), sets.indices, sets.indptr), (count, clauses.atom_count))
     weights, hard = np.append(clauses.weights, np.zeros(count)), np.append(clauses.hard, np.zeros(count, dtype=bool))
     return Clauses(sparse.vstack([clauses.matrix, rows], format="csr"), weights, hard)
-
-
-def _with_short_clauses(clauses: Clauses, longest: int = LONGEST_CLAUSE) -> Clauses:
-    """Put gates g1 = l0 v l1, g2 = g1 v l2, ... after the atoms; the last gate stands for the long clause."""
-    long = np.flatnonzero(clauses.lengths > longest)
-    if not len(long):
-        return clauses
-    literals, owners = clauses.literals, clauses.owners
-    chain, places = ranges(clauses.starts[long] + 1, clauses.lengths[long] - 1)
-    gates = 2 * (clauses.atom_count + np.arange(len(places)))
-    left, right = np.where(places == clauses.starts[long][chain] + 1, literals[places - 1], gates - 2), literals[places]
-    short = clauses.lengths[owners] <= longest
-    first, second, third = (len(clauses) + np.arange(len(gates)) + i * len(gates) for i in range(3))
-    pairs: list[tuple[Ints, Ints]] = [
-        (owners[short], literals[short]),
-        (long, gates[np.cumsum(clauses.lengths[long] - 1) - 1]),
-        *((first, literal) for literal in (gates, left ^ 1)),
-        *((second, literal) for literal in (gates, right ^ 1)),
-        *((third, literal) for literal in (gates ^ 1, left, right)),
-    ]
-    weights = np.append(clauses.weights, np.zeros(3 * len(gates)))
-    hard = np.append(clauses.hard, np.ones(3 * len(gates), dtype=bool))
-    owners, literals = (joined([pair[side] for pair in pairs]) for side in (0, 1))
-    return Clauses.build(owners, literals, weights, hard, clauses.atom_count + len(gates))[0]

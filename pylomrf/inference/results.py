@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 from pylomrf.arrays import Floats
 from pylomrf.errors import listing, plural
 from pylomrf.files import StrPath, write_text
-from pylomrf.formats.results import result_text
+from pylomrf.formats.results import Answers, ResultFormat
 from pylomrf.network.core import Network
 
 
@@ -89,13 +89,17 @@ class Result(Mapping[str, float]):
         values[tuple(block.columns) or slice(block.count)] = self.world[span.start : span.stop]
         return values, [list(domain.names) for domain in block.domains]
 
-    def text(self, true_only: bool = False) -> str:
-        """LoMRF's result format. `true_only` leaves out the false atoms of a MAP result."""
-        shown = self.network.query[self.array > 0.5] if true_only and self.task == "map" else self.network.query
-        return result_text(self.network.atoms.names(shown), self.world[shown], binary=self.task == "map")
+    @property
+    def answers(self) -> Answers:
+        """What a result file says of this result."""
+        return Answers(self.atoms, self.array, self.errors, self.task == "map")
 
-    def save(self, path: StrPath, true_only: bool = False) -> None:
-        write_text(path, self.text(true_only))
+    def text(self, format: ResultFormat = "lomrf", true_only: bool = False) -> str:
+        """The text of a result file. `true_only` leaves out the false atoms of a MAP result."""
+        return self.answers.text(format, true_only)
+
+    def save(self, path: StrPath, format: ResultFormat = "lomrf", true_only: bool = False) -> None:
+        write_text(path, self.text(format, true_only))
 
     def summary(self) -> str:
         """A few lines on the network's size, the engines and how far to trust the answer."""

@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from pylomrf.arrays import Bools, Floats, Ints, lowest_connected, ranges, runs, scrambled
+from pylomrf.arrays import Bools, Floats, Ints, joined, lowest_connected, ranges, runs, scrambled
 
 # A literal is 2 * atom, plus 1 if it is negated. The constants are negative, and negate in the same way.
 TRUE, FALSE = -2, -1
+LONGEST_CLAUSE = 8  # a longer one becomes a chain of Or gates
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,3 +154,27 @@ def _first_equal_rows(table: sparse.csr_array, rows: Ints) -> Ints:
         collided = copies[copy[table.indices[places] != table.indices[places + shifts[copy]]]]
         firsts[collided] = rows[collided]
     return firsts
+
+
+def with_short_clauses(clauses: Clauses, longest: int = LONGEST_CLAUSE) -> Clauses:
+    """Put gates g1 = l0 v l1, g2 = g1 v l2, ... after the atoms; the last gate stands for the long clause."""
+    long = np.flatnonzero(clauses.lengths > longest)
+    if not len(long):
+        return clauses
+    literals, owners = clauses.literals, clauses.owners
+    chain, places = ranges(clauses.starts[long] + 1, clauses.lengths[long] - 1)
+    gates = 2 * (clauses.atom_count + np.arange(len(places)))
+    left, right = np.where(places == clauses.starts[long][chain] + 1, literals[places - 1], gates - 2), literals[places]
+    short = clauses.lengths[owners] <= longest
+    first, second, third = (len(clauses) + np.arange(len(gates)) + i * len(gates) for i in range(3))
+    pairs: list[tuple[Ints, Ints]] = [
+        (owners[short], literals[short]),
+        (long, gates[np.cumsum(clauses.lengths[long] - 1) - 1]),
+        *((first, literal) for literal in (gates, left ^ 1)),
+        *((second, literal) for literal in (gates, right ^ 1)),
+        *((third, literal) for literal in (gates ^ 1, left, right)),
+    ]
+    weights = np.append(clauses.weights, np.zeros(3 * len(gates)))
+    hard = np.append(clauses.hard, np.ones(3 * len(gates), dtype=bool))
+    owners, literals = (joined([pair[side] for pair in pairs]) for side in (0, 1))
+    return Clauses.build(owners, literals, weights, hard, clauses.atom_count + len(gates))[0]

@@ -85,7 +85,7 @@ def _loaded(data: Any, layout: Layout | None, is_truth: bool) -> Timelines | Ser
         series = data.events.series
         return Series(series.times, data.probabilities, series.dated, series.offsets, clock=series.clock)
     if isinstance(data, Result):
-        data = Answers.of(data)
+        data = data.answers
     if isinstance(data, Answers):
         return _timelines(Fact(*split_atom(atom), value) for atom, value in data.as_dict().items())  # type: ignore[arg-type]
     if isinstance(data, Evidence):

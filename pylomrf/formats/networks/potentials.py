@@ -23,8 +23,7 @@ from pylomrf.formats.networks.common import (
     word_location,
 )
 from pylomrf.formats.networks.ground_cnf import clause_lines
-from pylomrf.inference.exact import _with_short_clauses
-from pylomrf.network.clauses import Clauses
+from pylomrf.network.clauses import Clauses, with_short_clauses
 from pylomrf.network.core import Network
 
 NAMES, EVIDENCE = ".description", ".evid"
@@ -63,7 +62,7 @@ def libdai_files(network: Network) -> dict[str, str]:
 
 def _factors(network: Network) -> Clauses:
     """Clauses that are short and light enough for a table each, with the network's distribution."""
-    clauses = _with_short_clauses(live_clauses(network))
+    clauses = with_short_clauses(live_clauses(network))
     if (heaviest := np.abs(clauses.weights).max(initial=0)) > MAX_WEIGHT:
         raise TooLargeError(
             f"a ground clause has the weight {heaviest:g}, and a table of potentials holds up to {MAX_WEIGHT:g}; "
