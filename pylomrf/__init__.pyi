@@ -38,6 +38,8 @@ from .sensing.events import Events as Events
 from .sensing.events import extract as extract
 from .sensing.fitting import Fitted as Fitted
 from .sensing.fitting import fit as fit
+from .sensing.following import Moment as Moment
+from .sensing.following import follow as follow
 from .sensing.paper import Reproduction as Reproduction
 from .sensing.paper import reproduce as reproduce
 from .sensing.scores import Evaluation as Evaluation

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pylomrf.cli import console, sensing_flags
+from pylomrf.cli import console, follow, sensing_flags
 from pylomrf.cli.parser import Parser, keyword, paths, positive_integer, whole_number
 from pylomrf.figures import save_figure
 from pylomrf.model import Model
@@ -29,13 +29,18 @@ def run(arguments: Sequence[str]) -> None:
     add("--engine", type=keyword("auto", "exact", "mcsat"), default="auto", metavar="auto|exact|mcsat")
     add("--seed", type=whole_number, default=0, metavar="N", help="for MC-SAT; default: 0")
     add("-samples", "--num-samples", dest="samples", type=positive_integer, metavar="N", help="for MC-SAT")
+    follow.add_flags(parser)
     options = parser.parse(arguments)
+    follow.check_flags(parser, options)
 
     model = Model.load(options.kb)
     saved = sensing_flags.saved_calibration(options, model)
     inputs = [options.series, options.calibration, *options.evidence, *model.theory.files]
     sensing_flags.check_outputs([options.output, options.save_calibration], options.plot, inputs)
     background = model.read_evidence(*options.evidence)
+    if options.follow:
+        follow.run(options, model, saved, background, inputs)
+        return
     series = sensing_flags.load_series(options.series, options, saved)
     calibration = saved or sensing_flags.calibration(series, options, model=model)
     engine = {name: getattr(options, name) for name in ("engine", "seed", "samples")}

@@ -20,6 +20,7 @@ def run(arguments: Sequence[str]) -> None:
     add = parser.add_argument_group("the stream").add_argument
     add("-r", "--result", metavar="FILE", help="append to this file; default: standard output")
     live.add_flags(add)
+    add("--start", type=int, metavar="TIME", help="the first time point, if the theory and -e name no earlier one")
     add("--time-type", metavar="TYPE", help="the type that counts time; default: worked out from the theory")
     options = parser.parse(arguments)
 
@@ -27,9 +28,10 @@ def run(arguments: Sequence[str]) -> None:
     settings = live.stream_options(options, options.result, flags.input_files(model, options))
     settings |= flags.grounding_options(options)
     background = model.read_evidence(*options.evidence)
-    stream = Stream(model, background, time_type=options.time_type, name="<stdin>", **settings)
+    stream = Stream(model, background, time_type=options.time_type, start=options.start, name="<stdin>", **settings)
     if stream.resumed and stream.time is not None:
         console.say(f"Resuming at time {stream.time}")
+    stream.save()  # a state that cannot be written shows before any input is taken
     with live.following() as feed:
         for steps in stream.blocks(texts(feed.read)):
             live.append(steps_text(steps), options.result)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from pylomrf.arrays import Floats
-from pylomrf.errors import InputError
+from pylomrf.errors import InputError, Source
 from pylomrf.files import StrPath, read_source, write_text
 from pylomrf.formats.lexical import constant_advice, is_constant
 from pylomrf.sensing.levels import MAX_LEVELS, cut_points, level_words
@@ -96,7 +96,11 @@ class Calibration:
 
     @staticmethod
     def load(path: StrPath) -> Calibration:
-        source = read_source(path)
+        return Calibration.parse(read_source(path))
+
+    @staticmethod
+    def parse(source: Source) -> Calibration:
+        path = source.name
         try:
             fields = json.loads(source.text)
             if fields.pop("format") != FORMAT:

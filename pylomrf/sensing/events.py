@@ -104,22 +104,22 @@ class Events:
         type at every location, and the functions named in `fluents`. Level events that the model has no use
         for are left out; if `lean`, so are such shapes.
         """
-        names, events, points, true = self._facts(_wanted_by(model, lean) if model else None)
+        names, events, points, true = self._facts(wanted_by(model, lean) if model else None)
         cells = np.stack([events, len(names) + points], axis=1, dtype=np.int32)
         table = Table(cells, true.astype(float), np.arange(len(cells)))
         facts = Evidence([*names, *map(str, range(len(self.shapes[0])))], {HAPPENS: table})
-        return Evidence.join([self._preamble(model, background, fluents), facts])
+        return Evidence.join([self.preamble(model, background, fluents), facts])
 
     def text(self, model: Model | None = None, background: Evidence | None = None, fluents: Iterable[str] = ()) -> str:
         """An evidence file, whose first line relates time points to time stamps."""
         unit = " s" if self.series.dated or self.series.clock else ""
         heading = f"// Time point t is {self.series.stamps(self.times[:1])[0]} + t * {self.calibration.step:g}{unit}.\n"
         # Straight from the columns: a year has millions of facts, too many to make an object of each.
-        names, events, points, true = self._facts(_wanted_by(model, lean=False) if model else None)
+        names, events, points, true = self._facts(wanted_by(model, lean=False) if model else None)
         starts = np.array([[f"{sign}{HAPPENS.name}({name}, " for name in names] for sign in ("!", "")], dtype=object)
         ends = np.array([f"{point})\n" for point in range(len(self.shapes[0]))], dtype=object)
         pieces = np.stack([starts[true.astype(int), events], ends[points]], axis=1)
-        return heading + evidence_text(self._preamble(model, background, fluents)) + "".join(pieces.flat)
+        return heading + evidence_text(self.preamble(model, background, fluents)) + "".join(pieces.flat)
 
     def save(self, path: StrPath, model: Model | None = None) -> None:
         write_text(path, self.text(model))
@@ -158,7 +158,7 @@ class Events:
         names = names or [self.name(self.calibration.sensors[0], Shape.FLAT)]
         return names, np.insert(events, places, 0), np.insert(points, places, silent), true
 
-    def _preamble(self, model: Model | None, background: Evidence | None, fluents: Iterable[str]) -> Evidence:
+    def preamble(self, model: Model | None, background: Evidence | None, fluents: Iterable[str]) -> Evidence:
         background = background or Evidence()
         mappings = self._all_mappings(fluents) if model is None else self._model_mappings(model, background)
         return Evidence.join([Evidence.of(mappings), background])
@@ -254,7 +254,7 @@ def _marks(sensor: Sensor, values: Floats, shapes: Shapes, word: str) -> Bools:
     return level_marks(values, sensor.levels, word)
 
 
-def _wanted_by(model: Model, lean: bool) -> Wanted:
+def wanted_by(model: Model, lean: bool) -> Wanted:
     used = events_in(model)
     return lambda word, kind: None in used or (word, kind) in used or (word in _SHAPES and not lean)
 

@@ -154,7 +154,7 @@ def _series(frame: pd.DataFrame, layout: Layout, file: str | None) -> Series:
     if frame.empty:
         raise InputError(f"{source}: there are no readings")
     layout = _completed(layout, frame)
-    time_names, time = _times(frame, layout, mistake)
+    time_names, time = row_times(frame, layout, mistake)
     if not (time_names or file):
         time = stamps.Times(frame.index.to_numpy(dtype=float), None, False)
     timed = np.isfinite(time.seconds)
@@ -202,7 +202,7 @@ def _completed(layout: Layout, frame: pd.DataFrame) -> Layout:
     return replace(layout, time=time, keys=tuple(keys), ignore=tuple(dict.fromkeys(ignore)), **rest)
 
 
-def _times(frame: pd.DataFrame, layout: Layout, mistake: cells.Mistake) -> tuple[list[str], stamps.Times]:
+def row_times(frame: pd.DataFrame, layout: Layout, mistake: cells.Mistake) -> tuple[list[str], stamps.Times]:
     """The columns that hold the time, and each row's time. A row has none only if it holds no readings."""
     names, column = _time_column(frame.drop(columns=[*layout.keys, *layout.ignore]), layout.time)
     time = stamps.times(column, layout.date_order, mistake, layout.usual.date_order if layout.usual else None)

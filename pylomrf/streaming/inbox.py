@@ -1,6 +1,7 @@
 """Checks each fact of a feed, and files it under its time point."""
 
 import re
+from collections.abc import Iterable
 
 from pylomrf.errors import InputError, suggestion
 from pylomrf.evidence import Entry, Fact
@@ -33,12 +34,14 @@ class Inbox:
             return
         if problem := link_problem(entry, times):
             raise InputError(problem)
-        time, clock = max(times), state.clock or Clock.at(min(times))
+        time, clock = max(times), state.clock
+        if clock is None or (clock.last < clock.start and 0 < clock.start - min(times) <= self._max_jump):
+            clock = Clock.at(min(times))  # as in infer, the first fact may make the time domain start earlier
         if min(times) < clock.start:
             raise InputError(f"time {min(times)} is before the first time point, {clock.start}")
         if time < clock.open:
             raise LateError(f"this comes late: time {time} has closed, and the feed is at {clock.open}")
-        self.check_jump(time, clock)
+        self._check_jump(time, clock)
         atom, own = entry[:2], state.facts.get(time, {})
         for earlier in own.get(atom), self._scheduled.get(atom):
             if None not in (earlier, entry.value) and earlier != entry.value:
@@ -48,10 +51,19 @@ class Inbox:
             clock.previewed = min(clock.previewed, time - 1)
         # Next(5, 4) may well come among the facts of time 4.
         clock.open, clock.last = max(clock.open, time - 1, min(times)), max(clock.last, time)
-        if state.clock is None:
+        if state.clock is not clock:
             state.clock, state.belief = clock, Belief(clock.start, [])
 
-    def check_jump(self, time: int, clock: Clock) -> None:
+    def close(self, facts: Iterable[Fact], time: int, state: State) -> Clock:
+        """Take some facts, and then close the time points up to and including this one."""
+        for fact in facts:
+            self.file(fact, state)
+        clock = state.clock or state.begin(time)
+        self._check_jump(time, clock)
+        clock.open, clock.last = max(clock.open, time + 1), max(clock.last, time)
+        return clock
+
+    def _check_jump(self, time: int, clock: Clock) -> None:
         """A mistyped time would otherwise close every time point that the feed will ever reach."""
         if time - clock.open > self._max_jump:
             raise InputError(

@@ -3,13 +3,16 @@
 import codecs
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
 
 from pylomrf.errors import InputError, Source
 from pylomrf.evidence import Entry
 from pylomrf.formats.db import parse_evidence
 
 CHUNK_BYTES = 1 << 17
+LINES_AT_ONCE = 4096
 LONGEST_LINE = 1 << 20
 
 Line = tuple[int, str]  # its number and its text
@@ -23,6 +26,24 @@ def texts(read: Callable[[int], bytes]) -> Iterator[str]:
     while chunk := read(CHUNK_BYTES):
         yield decoder.decode(chunk)
     yield decoder.decode(b"", final=True)
+
+
+def pieces(feed: Iterable[str] | io.BufferedIOBase) -> Iterator[str]:
+    """Many lines at a time where they are sure to be there already, and else each as it comes."""
+    if isinstance(feed, io.BufferedIOBase):
+        yield from texts(feed.read1)
+        return
+    if isinstance(feed, str | Path):
+        raise InputError("follow takes lines or an open file; to give it a text, use text.splitlines()")
+    at_hand = isinstance(feed, Sequence) or (isinstance(feed, io.TextIOBase) and feed.seekable())
+    lines = iter(feed)
+    while some := list(islice(lines, LINES_AT_ONCE if at_hand else 1)):
+        yield "".join(line if line.endswith("\n") else line + "\n" for line in some)
+
+
+def skip_message(name: str, line: Line, reason: str) -> str:
+    shown = "".join(character if character.isprintable() else "?" for character in line[1][:100])
+    return f"{name}:{line[0]}: skipped `{shown}`: {reason}"
 
 
 class Lines:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import zlib
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any
 
 from pylomrf.errors import InputError
@@ -12,6 +13,8 @@ from pylomrf.files import StrPath, read_source, write_text
 from pylomrf.streaming.filtering import Belief, Joint
 
 FORMAT, VERSION = "pylomrf-stream-state", 1
+
+_ADVICE = "name another file, or delete this one to start afresh"
 
 Facts = dict[tuple[str, tuple[str, ...]], float | None]  # the value of each predicate and its arguments
 
@@ -31,13 +34,17 @@ class Clock:
 
 @dataclass
 class State:
-    fingerprint: str  # of the plan
+    fingerprint: str  # of the plan; empty while only `source` has been filled in
     lag: int
     clock: Clock | None = None  # until the first time point is known
     belief: Belief = field(default_factory=lambda: Belief(0, []))
     facts: dict[int, Facts] = field(default_factory=dict)  # of the time points that the belief does not cover yet
     torn: str = ""  # the start of a line whose end has not come
     source: dict[str, Any] = field(default_factory=dict)  # whatever the maker of the facts needs, to go on
+
+    def begin(self, start: int) -> Clock:
+        self.clock, self.belief = Clock.at(start), Belief(start, [])
+        return self.clock
 
     def copy(self) -> State:
         facts = {time: dict(own) for time, own in self.facts.items()}
@@ -55,29 +62,33 @@ class State:
         body = {item.name: getattr(self, item.name) for item in fields(self)} | entries
         write_text(path, json.dumps({"format": FORMAT, "version": VERSION, "check": _checksum(body), **body}) + "\n")
 
-    def resumed(self, path: StrPath) -> State:
-        """The state in this file, which a stream like this one must have written."""
-        advice = "name another file, or delete this one to start afresh"
+    def check_fits(self, fresh: State, path: StrPath) -> None:
+        if self.fingerprint != fresh.fingerprint:
+            raise InputError(f"{path} belongs to a stream with another theory, background or predicates; {_ADVICE}")
+        if self.lag != fresh.lag:
+            raise InputError(f"{path} belongs to a stream with a lag of {self.lag}; keep that lag, or {_ADVICE}")
+
+    @staticmethod
+    def load(path: StrPath) -> State | None:
+        """The state in this file, or None if there is nothing there yet."""
+        if not Path(path).is_file() or not Path(path).stat().st_size:
+            return None
         try:
             body = json.loads(read_source(path).text)
         except (ValueError, RecursionError):
             body = None
         if not isinstance(body, dict) or body.pop("format", None) != FORMAT:
-            raise InputError(f"{path} is not the state of a stream; {advice}")
+            raise InputError(f"{path} is not the state of a stream; {_ADVICE}")
         if (version := body.pop("version", None)) != VERSION:
-            raise InputError(f"{path} has version {version}, and this pylomrf reads version {VERSION}; {advice}")
+            raise InputError(f"{path} has version {version}, and this pylomrf reads version {VERSION}; {_ADVICE}")
         if body.pop("check", None) != _checksum(body):
-            raise InputError(f"{path} was changed or damaged after it was written; {advice}")
-        if body["fingerprint"] != self.fingerprint:
-            raise InputError(f"{path} belongs to a stream with another theory, background or predicates; {advice}")
-        if body["lag"] != self.lag:
-            raise InputError(f"{path} belongs to a stream with a lag of {body['lag']}; keep that lag, or {advice}")
+            raise InputError(f"{path} was changed or damaged after it was written; {_ADVICE}")
         joints = [Joint(a, [-float("inf") if x is None else x for x in logs]) for a, logs in body["belief"]["joints"]]
         facts: dict[int, Facts] = {}
         for time, predicate, arguments, value in body["facts"]:
             facts.setdefault(time, {})[predicate, tuple(arguments)] = value
         clock, belief = body["clock"] and Clock(**body["clock"]), Belief(body["belief"]["cut"], joints)
-        return replace(self, clock=clock, belief=belief, facts=facts, torn=body["torn"], source=body["source"])
+        return State(body["fingerprint"], body["lag"], clock, belief, facts, body["torn"], body["source"])
 
 
 def _checksum(body: dict[str, Any]) -> int:

@@ -2,9 +2,6 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,19 +17,18 @@ from pylomrf.grounding.grounder import Rewrites
 from pylomrf.logic.syntax import Signature
 from pylomrf.model import EvidenceLike, Model, as_evidence
 from pylomrf.streaming.advance import Advance
-from pylomrf.streaming.filtering import Belief, Step
+from pylomrf.streaming.filtering import Step
 from pylomrf.streaming.inbox import MAX_JUMP, Inbox, LateError
-from pylomrf.streaming.lines import Comments, Line, Lines, entries, texts
+from pylomrf.streaming.lines import Comments, Line, Lines, entries, pieces, skip_message
 from pylomrf.streaming.plan import Plan
-from pylomrf.streaming.state import Clock, State
-
-LINES_AT_ONCE = 4096
+from pylomrf.streaming.state import State
 
 
 class Stream:
     """Each answer equals that of `marginals` with the evidence and the time domain cut off `lag` steps later.
 
     `background` fixes the domains. A predicate is closed unless it is queried, in `owa`, or a rule's head.
+    Time starts at the earliest time point named by `start`, the theory, the background or the feed's first fact.
     The file `state` is resumed from if it exists, and kept up to date. `on_skip` hears of each line left out.
     """
 
@@ -47,6 +43,7 @@ class Stream:
         lag: int = 0,
         state: StrPath | None = None,
         time_type: str | None = None,
+        start: int | None = None,
         max_jump: int = MAX_JUMP,
         rewrites: Rewrites = Rewrites(),  # noqa: B008 (frozen)
         on_skip: Callable[[str], None] = warn,
@@ -61,13 +58,14 @@ class Stream:
         self._lines, self._comments = Lines(self._skip), Comments()
         self.skipped = 0
         self._state = State(plan.fingerprint, lag)
-        if plan.start is not None:
-            self._begin(plan.start)
-        self.resumed = state is not None and Path(state).is_file() and Path(state).stat().st_size > 0
+        if starts := [time for time in (start, plan.start) if time is not None]:
+            self._state.begin(min(starts))
+        self.resumed = False
         if state is not None:
             check_output(state, model.theory.files)
-            self._state = self._state.resumed(state) if self.resumed else self._state
-            self.save()
+            if (saved := State.load(state)) and saved.fingerprint:
+                saved.check_fits(self._state, state)
+                self._state, self.resumed = saved, True
         self._repeats = 0 if self.resumed else None  # until something new comes, a feed may be starting over
 
     @property
@@ -96,12 +94,12 @@ class Stream:
 
     def follow(self, feed: Iterable[str] | io.BufferedIOBase) -> Iterator[Step]:
         """The steps of a whole feed, each as soon as it is known. The feed is lines, or a binary file or pipe."""
-        return (step for steps in self.blocks(_pieces(feed)) for step in steps)
+        return (step for steps in self.blocks(pieces(feed)) for step in steps)
 
-    def blocks(self, pieces: Iterable[str]) -> Iterator[list[Step]]:
+    def blocks(self, texts: Iterable[str]) -> Iterator[list[Step]]:
         """As `follow`, from pieces of text to lists of steps."""
         yield from self.answers()
-        for text in pieces:
+        for text in texts:
             self.read(text)
             yield from self.answers()
         yield from self.last_answers()
@@ -130,11 +128,7 @@ class Stream:
 
     def add(self, facts: Iterable[Fact], closing: int) -> None:
         """Take facts that a program made, and close the time points up to and including `closing`."""
-        for fact in facts:
-            self._inbox.file(fact, self._state)
-        clock = self._state.clock or self._begin(closing)
-        self._inbox.check_jump(closing, clock)
-        clock.open, clock.last = max(clock.open, closing + 1), max(clock.last, closing)
+        self._inbox.close(facts, closing, self._state)
         self.save()
 
     def answers(self) -> Iterator[list[Step]]:
@@ -151,23 +145,22 @@ class Stream:
             self._skip(self._comments.opened, "this comment is never closed with */")
         self._caught_up()
         yield from self.answers()
-        state = self._state.copy()
-        if (clock := state.clock) and clock.last > clock.previewed:
-            clock.open, steps = clock.last + 1, []
-            while clock.answered < clock.open:
-                steps += self._advance.onward(state, clock)
-            steps += self._advance.remainder(state, clock)
-            self._state.clock = self._state.clock and replace(self._state.clock, previewed=clock.last)
+        if (clock := self._state.clock) and clock.last > clock.previewed:
+            steps, clock.previewed = self.preview([], clock.last), clock.last
             yield steps
             self.save()
+
+    def preview(self, facts: Iterable[Fact], last: int) -> list[Step]:
+        """The steps that would come if the feed ended with these facts, at this time point. Nothing changes."""
+        state, steps = self._state.copy(), []
+        clock = self._inbox.close(facts, last, state)
+        while clock.answered < clock.open:
+            steps += self._advance.onward(state, clock)
+        return steps + self._advance.remainder(state, clock)
 
     def save(self) -> None:
         if self._path is not None:
             self._state.save(self._path)
-
-    def _begin(self, start: int) -> Clock:
-        self._state.clock, self._state.belief = Clock.at(start), Belief(start, [])
-        return self._state.clock
 
     def _is_timed(self, entry: Entry) -> bool:
         return isinstance(entry, Fact) and bool(self._plan.reach.places.get(Signature(entry[0], len(entry.args))))
@@ -184,8 +177,7 @@ class Stream:
         self._repeats = None
 
     def _skip(self, line: Line, reason: str) -> None:
-        shown = "".join(character if character.isprintable() else "?" for character in line[1][:100])
-        self._report(f"{self._name}:{line[0]}: skipped `{shown}`: {reason}")
+        self._report(skip_message(self._name, line, reason))
 
     def _report(self, message: str) -> None:
         self.skipped += 1
@@ -200,16 +192,3 @@ def steps_text(steps: Sequence[Step]) -> str:
 
 def _flat(blocks: Iterable[list[Step]]) -> list[Step]:
     return [step for steps in blocks for step in steps]
-
-
-def _pieces(feed: Iterable[str] | io.BufferedIOBase) -> Iterator[str]:
-    """Many lines at a time where they are sure to be there already, and else each as it comes."""
-    if isinstance(feed, io.BufferedIOBase):
-        yield from texts(feed.read1)
-        return
-    if isinstance(feed, str | Path):
-        raise InputError("follow takes lines or an open file; to give it a text, use text.splitlines()")
-    at_hand = isinstance(feed, Sequence) or (isinstance(feed, io.TextIOBase) and feed.seekable())
-    lines = iter(feed)
-    while some := list(islice(lines, LINES_AT_ONCE if at_hand else 1)):
-        yield "".join(line if line.endswith("\n") else line + "\n" for line in some)

@@ -62,7 +62,7 @@ def _sentence(rng):
         text = f"{_atom(rng, times, 'HGK')} v {text}" if hard else text
     if re.search(r"\bt\b", text) and not re.search(r"\bt\)", text):  # it needs one plain use, for its type
         return _sentence(rng)
-    return f"{text}." if hard else f"{rng.uniform(-2, 3):.2f} {text}"
+    return f"{text}." if hard else f"{rng.uniform(-2, 3):.4f} {text}"
 
 
 def random_case(rng, last):
