@@ -1,13 +1,14 @@
 """Tables with a row for each reading, whose key columns say which sensor it is from."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
 
 from pylomrf.arrays import Floats, Ints
 from pylomrf.errors import InputError, listing
-from pylomrf.sensing.cells import VALUE_NAME, tidy
+from pylomrf.sensing.cells import VALUE_NAME, Mistake, tidy
 from pylomrf.sensing.sheets import MAX_COLUMNS
 
 _PLACE = re.compile(r"(?i)(room|location|place|zone|site)([ _]?(id|name))?")
@@ -46,6 +47,20 @@ def find_keys(frame: pd.DataFrame, columns: dict[str, Floats], position: Ints) -
     return named
 
 
+def earliest_rows(frame: pd.DataFrame, keys: list[str], position: Ints, mistake: Mistake) -> Ints:
+    """For each row, the first with its sensor and its time. A sensor must keep to one unit."""
+    sensors = pd.DataFrame({name: _labels(frame[name]) for name in keys}).groupby(keys).ngroup().to_numpy()
+    for name in filter(_UNIT.match, frame):
+        units = pd.Series(_labels(frame[name])).replace("", None)
+        usual = units.groupby(sensors).transform("first")
+        if (other := (units.notna() & (units != usual)).to_numpy()).any():
+            row = int(other.argmax())
+            problem = f"this reading is in {units[row]}, but an earlier one of its sensor is in {usual[row]}"
+            raise mistake(row, f"{problem}; convert it, or keep them apart with --keys {','.join([*keys, name])}")
+    _, first, group = np.unique(sensors * len(frame) + position, return_index=True, return_inverse=True)
+    return first[group]
+
+
 def widened(keys: pd.DataFrame, columns: dict[str, Floats], position: Ints) -> dict[str, Floats]:
     """A column for each sensor, named by its device and quantity, and `@` its place if a key gives one."""
     names = sorted(keys, key=lambda name: (bool(_QUANTITY.fullmatch(name)), name.casefold()))
@@ -67,9 +82,10 @@ def widened(keys: pd.DataFrame, columns: dict[str, Floats], position: Ints) -> d
 
 
 def _labels(column: pd.Series) -> np.ndarray:
-    """The cells as text, with one spelling for those that differ only in case or spacing."""
+    """The cells as text, with one spelling for those that differ only in case, spacing or a full stop."""
     codes, distinct = pd.factorize(column)
     texts = [tidy(int(cell) if isinstance(cell, float) and cell % 1 == 0 else cell) for cell in distinct.tolist()]
     counts = np.bincount(codes[codes >= 0])
-    usual = {texts[code].casefold(): texts[code] for code in np.argsort(counts, kind="stable")}
-    return np.array([*(usual[text.casefold()] for text in texts), ""], dtype=object)[codes]
+    plain = [unicodedata.normalize("NFKC", text).casefold().rstrip(".") for text in texts]
+    usual = {plain[code]: texts[code] for code in np.argsort(counts, kind="stable")}
+    return np.array([*(usual[text] for text in plain), ""], dtype=object)[codes]

@@ -15,7 +15,7 @@ from pylomrf.arrays import Bools, Floats, Ints
 from pylomrf.errors import InputError, Source, listing, plural, suggestion, warn
 from pylomrf.files import StrPath, read_source
 from pylomrf.sensing import cells, stamps
-from pylomrf.sensing.long_format import find_keys, widened
+from pylomrf.sensing.long_format import earliest_rows, find_keys, widened
 from pylomrf.sensing.sheets import SAMPLE_LINES, distinct_names, read_table
 from pylomrf.sensing.stamps import CLOCK, DATE, TIME_NAME
 
@@ -171,10 +171,10 @@ def _series(frame: pd.DataFrame, layout: Layout, file: str | None) -> Series:
     if not columns:
         raise InputError(f"{source}: no column holds readings; the columns are {listing([*time_names, *frame], 12)}")
     skipped = tuple(name for name in readable if name not in columns and name not in keys)
+    _check_repeats(columns, earliest_rows(frame, keys, position, mistake) if keys else first[position], mistake)
     if keys:
         order, columns = first, widened(frame[keys], columns, position)
     else:
-        _check_repeats(columns, first[position], mistake)
         order = np.argsort(seconds, kind="stable")
         columns = {name: values[order] for name, values in columns.items()}
     layout = replace(layout, date_order=time.date_order, keys=tuple(keys))

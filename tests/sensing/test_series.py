@@ -75,6 +75,7 @@ def test_an_ambiguous_date_names_the_option():
         ("time,x\n0,1 W\n1,2 W\n2,3 W\n3,2 kW\n", r"log.csv:5: '2 kW' in x is not a number in w"),
         ('time,x\n0,1\n1,"2\n2,3\n', r"log.csv:3: a quote"),
         ("time,x\n0,1\n1,2\n2,3\n0,7\n1,8\n2,9\n", r"log.csv:5: this time came earlier"),
+        ("time,sensor,value,unit\n0,a,1,W\n0,b,1,\n1,a,2,kW\n", r"log.csv:4: .* in kW, .* --keys sensor,unit"),
         ("time,x\n0,a\n", "no column holds readings"),
         ("time,x\n0,1\n1,2\n2,3\n99999999999,4\n", "stray time stamp"),
     ],
@@ -131,11 +132,19 @@ def test_devices_that_take_turns_are_kept_apart(header):
     assert [set(values[np.isfinite(values)]) for values in series.columns.values()] == [{20.5}, {30.5}]
 
 
+def test_one_sensor_with_two_readings_at_a_time_is_noticed():
+    text = "time,sensor,value\n" + "".join(f"{t},{kind},{t}\n" for t in range(9) for kind in "ab")
+    with pytest.warns(PylomrfWarning, match="log.csv:20: a time repeats"):
+        assert read(text + "8,b,10\n").columns["b"][-1] == 9
+    with pytest.raises(InputError, match="--keys"):
+        read(text + "".join(f"{t},b,500\n" for t in range(9)))
+
+
 def test_a_room_column_gives_locations():
     rows = [
         f"{t},{kind},{room},{t}" for t in range(3) for kind in ("temperature", "RH") for room in ("hall", "guest room")
     ]
-    text = "time,sensor,room,value\n" + "\n".join(rows).replace("hall", "HALL", 1)
+    text = "time,sensor,room,value\n" + "\n".join(rows).replace("hall", "HALL.", 1)
     found = {(sensor.type, sensor.location) for sensor in calibrate(read(text)).sensors}
     assert found == {(kind, room) for kind in ("Temp", "Humidity") for room in ("Hall", "GuestRoom")}
 
