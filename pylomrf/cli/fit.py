@@ -47,7 +47,7 @@ def _parser() -> Parser:
     add = parser.add_argument_group("the rules").add_argument
     add("--fluent", metavar="NAME", help="default: from the label's name")
     add("--penalty", type=positive_number, metavar="X", help="a higher one keeps fewer rules; default: cross-validated")
-    add("--spans", type=spans, metavar="N,N|none", help="time points over which trends are taken; default: 2,8,32")
+    add("--spans", type=spans, metavar="N,N|none", help="time points over which trends are taken; default: 1,4,16,64")
     sensing_flags.add_table_flags(parser)
     sensing_flags.add_shape_flags(parser)
     return parser

@@ -30,8 +30,8 @@ from pylomrf.sensing.transitions import FOLDS, Firings, Transitions, cross_valid
 from pylomrf.sensing.trends import MAX_SPAN, Trend
 
 LEVELS = 5
-LEVEL_COST = 2.0  # levels drift with the season and the sensor, so their rules must earn more than others
-SPANS = (2, 8, 32)
+LEVEL_COST = 4.0  # levels drift with the season and the sensor, so their rules must earn more than others
+SPANS = (1, 4, 16, 64)
 FEW_CHANGES = 6
 FEWEST_LABELS = 4 * FOLDS
 
@@ -116,11 +116,11 @@ def fit(
     weights = task.pruned(trial.penalty)
 
     rules = []
-    for event, effect in np.argwhere(weights[1:] > 0).tolist():
+    for (event, effect), worth in zip(np.argwhere(weights[1:] > 0).tolist(), task.worths(weights), strict=True):
         sensor, word = proposals[event]
         name, words = events.name(sensor, word), meaning(sensor, word, events.calibration)
-        weight, worth = round(float(weights[1 + event, effect]), 3), task.worth(weights, event, effect)
-        rules.append(FittedRule(EFFECTS[effect], name, weight, words, float(shares[event]), worth))
+        weight = max(round(float(weights[1 + event, effect]), 3), 0.001)
+        rules.append(FittedRule(EFFECTS[effect], name, weight, words, float(shares[event]), worth / task.changes))
     rules.sort(key=lambda rule: (rule.effect, -rule.worth))
     times = np.flatnonzero(labelled)
     held_out = Evaluation((Track(fluent, range(len(times)), trial.probabilities[times], truth[times]),), 0.5).confusion

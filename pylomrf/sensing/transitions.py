@@ -10,7 +10,7 @@ learn only from the few steps at which the label changes, and sensors answer to 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -28,7 +28,8 @@ WEAKEST_PENALTY = 0.01
 WORTHWHILE = 0.02  # the relative gain on held-out labels for which a weaker penalty, and so more rules, is accepted
 BASE_PULL = 0.01  # the share of the penalty that holds the base rates near the labels' own rates of change
 DOUBT = 1e-6  # no label counts as impossible
-LEAST_WEIGHT = 0.1
+EXPENDABLE = 0.02  # the share of the rules' gain over the base rates that is given up for a shorter theory
+LEAST_WEIGHT = 0.01
 MAX_STEPS = 150
 MAX_SCORE = 300.0  # keeps e^score finite during a line search
 
@@ -94,8 +95,7 @@ class Transitions:
     def loss(self, weights: Floats) -> tuple[float, Floats]:
         """The mean log loss times the number of changes, and its gradient."""
         holds, initiated, terminated, bands = self._forward(weights)
-        chances = np.where(self.truth, holds, 1 - holds) + DOUBT
-        value = -float(np.log(chances) @ self._shares)
+        value, chances = self._log_loss(holds)
         # The transposed recurrence carries each label's pull back to the steps before it.
         pull = dtbtrs(bands, self._signed_shares / chances, uplo="L", trans="T", diag="U")[0]
         slopes = np.column_stack([pull * initiated * (1 - holds), -pull * terminated * holds])
@@ -133,18 +133,28 @@ class Transitions:
         )
         return spread(found.x)
 
-    def pruned(self, penalty: float) -> Floats:
-        """The same without the rules of next to no weight, whose work the others take over."""
-        weights = self.learn(penalty)
-        while ((weights[1:] > 0) & (weights[1:] < LEAST_WEIGHT)).any():
-            weights = self.learn(penalty, weights, LEAST_WEIGHT)
+    def pruned(self, penalty: float, start: Floats | None = None) -> Floats:
+        """Drop the least useful rules, an eighth at a time, for as long as the others can take over their work."""
+        weights = self.learn(penalty, start)
+        limit = (1 - EXPENDABLE) * self._misfit(weights) + EXPENDABLE * self._misfit(self.blank)
+        while len(rules := np.argwhere(weights[1:] > 0)):
+            events, effects = rules[np.argsort(self.worths(weights), kind="stable")[: max(len(rules) // 8, 1)]].T
+            fewer = weights.copy()
+            fewer[1 + events, effects] = 0
+            fewer = self.learn(penalty, fewer, LEAST_WEIGHT)
+            if self._misfit(fewer) > limit:
+                break
+            weights = fewer
         return weights
 
-    def worth(self, weights: Floats, event: int, effect: int) -> float:
-        """How much the mean log loss grows without this rule."""
-        without = weights.copy()
-        without[1 + event, effect] = 0
-        return (self.loss(without)[0] - self.loss(weights)[0]) / self.changes
+    def worths(self, weights: Floats) -> Floats:
+        """For each rule with a weight, how much the loss grows without it."""
+        losses = []
+        for event, effect in np.argwhere(weights[1:] > 0).tolist():
+            without = weights.copy()
+            without[1 + event, effect] = 0
+            losses.append(self._misfit(without))
+        return np.array(losses) - self._misfit(weights)
 
     def folds(self) -> list[Bools]:
         """Contiguous stretches with equally many labels: neighbouring time points are too alike to be split."""
@@ -158,6 +168,14 @@ class Transitions:
     @cached_property
     def _signed_shares(self) -> Floats:
         return np.where(self.truth, -self._shares, self._shares)
+
+    def _misfit(self, weights: Floats) -> float:
+        return self._log_loss(self.probabilities(weights))[0]
+
+    def _log_loss(self, holds: Floats) -> tuple[float, Floats]:
+        """Also the chance of each label."""
+        chances = np.where(self.truth, holds, 1 - holds) + DOUBT
+        return -float(np.log(chances) @ self._shares), chances
 
     def _forward(self, weights: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The recurrence is a bidiagonal linear system, which LAPACK solves in one pass."""
@@ -175,8 +193,9 @@ class Trial(NamedTuple):
     """How a penalty fares when each fold is predicted by weights learned from the others."""
 
     penalty: float
-    error: float  # the Brier score
+    weights: list[Floats]  # for each fold
     probabilities: Floats
+    error: float  # the Brier score
 
 
 def penalties(task: Transitions) -> list[float]:
@@ -186,23 +205,30 @@ def penalties(task: Transitions) -> list[float]:
 
 
 def cross_validate(task: Transitions, ladder: Sequence[float]) -> Trial:
-    """Go down the ladder. Once the rules help, stop at a rung that is worse, or at the second that is no better."""
+    """Go down the ladder. Once the rules help, stop at a rung that is worse, or at the second that is no better.
+
+    The best rung is then tried with pruning, as the final theory will be.
+    """
     folds = task.folds()
     parts = [replace(task, labelled=task.labelled & ~held) for held in folds]
-    weights = [part.blank for part in parts]
-    trials: list[Trial] = []
-    best = 0
-    with progress.task("Cross-validating", len(ladder) * FOLDS) as advance:
-        for rung, penalty in enumerate(ladder):
-            probabilities = np.zeros(len(task.truth))
-            for number, (part, held) in enumerate(zip(parts, folds, strict=True)):
-                weights[number] = part.learn(penalty, weights[number])
-                probabilities[held] = part.probabilities(weights[number])[held]
+    with progress.task("Cross-validating", (len(ladder) + 1) * FOLDS) as advance:
+
+        def tried(
+            method: Callable[[Transitions, float, Floats], Floats], penalty: float, starts: list[Floats]
+        ) -> Trial:
+            weights, probabilities = [], np.zeros(len(task.truth))
+            for part, held, start in zip(parts, folds, starts, strict=True):
+                weights.append(method(part, penalty, start))
+                probabilities[held] = part.probabilities(weights[-1])[held]
                 advance(1)
             error = float(np.mean((probabilities - task.truth)[task.labelled] ** 2))
-            trials.append(Trial(penalty, error, probabilities))
-            if error < (1 - WORTHWHILE) * trials[best].error:
-                best = rung
-            elif best and (rung > best + 1 or error > trials[best].error):
+            return Trial(penalty, weights, probabilities, error)
+
+        best = last = tried(Transitions.learn, ladder[0], [part.blank for part in parts])
+        for penalty in ladder[1:]:
+            stalled, last = last is not best, tried(Transitions.learn, penalty, last.weights)
+            if last.error < (1 - WORTHWHILE) * best.error:
+                best = last
+            elif best.penalty != ladder[0] and (stalled or last.error > best.error):
                 break
-    return trials[best]
+        return tried(Transitions.pruned, best.penalty, best.weights)
