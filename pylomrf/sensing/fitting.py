@@ -122,7 +122,7 @@ def fit(
         weight = max(round(float(weights[1 + event, effect]), 3), 0.001)
         rules.append(FittedRule(EFFECTS[effect], name, weight, words, float(shares[event]), worth / task.changes))
     rules.sort(key=lambda rule: (rule.effect, -rule.worth))
-    times = np.flatnonzero(labelled)
+    times = np.flatnonzero(np.isfinite(trial.probabilities))
     held_out = Evaluation((Track(fluent, range(len(times)), trial.probabilities[times], truth[times]),), 0.5).confusion
     _warn_if_weak(task, trial.error, column)
     text = rulebook(fluent, column, rules, weights[0], task.prior, events.calibration)

@@ -10,6 +10,7 @@ learn only from the few steps at which the label changes, and sensors answer to 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,6 +25,7 @@ from pylomrf import progress
 from pylomrf.arrays import Bools, Floats
 
 FOLDS = 5
+AMPLE_LABELS, AMPLE_CHANGES = 20_000, 50  # once so many of both have been held out, the other folds are not tried
 WEAKEST_PENALTY = 0.01
 WORTHWHILE = 0.02  # the relative gain on held-out labels for which a weaker penalty, and so more rules, is accepted
 BASE_PULL = 0.01  # the share of the penalty that holds the base rates near the labels' own rates of change
@@ -39,7 +41,7 @@ class Firings:
     """Which events happen when. A sensor shows few distinct sets of events, so each set is weighed only once."""
 
     sets: sparse.csr_array  # time points by sets
-    members: sparse.csr_array  # sets by events
+    members: sparse.csc_array  # sets by events
 
     @staticmethod
     def of(sensors: Iterator[Bools]) -> Firings:
@@ -53,14 +55,24 @@ class Firings:
             count += len(firsts)
         cells = np.column_stack(codes).ravel()
         sets = sparse.csr_array((np.ones(len(cells)), cells, np.arange(0, len(cells) + 1, len(codes))))
-        return Firings(sets, sparse.block_diag(members, format="csr"))
+        return Firings(sets, sparse.block_diag(members, format="csc"))
 
     def scores(self, weights: Floats) -> Floats:
+        """For each time point, the sum of the weights of the events that happen."""
         return self.sets @ (self.members @ weights)
 
     def totals(self, values: Floats) -> Floats:
         """For each event, the sum of the values at the time points at which it happens."""
-        return self.members.T @ (self.sets.T @ values)
+        members, sets = self._transposed
+        return members @ (sets @ values)
+
+    def only(self, events: Bools) -> Firings:
+        """As if no other event ever happened."""
+        return Firings(self.sets, (self.members @ sparse.diags_array(events.astype(float))).tocsc())
+
+    @cached_property
+    def _transposed(self) -> tuple[sparse.csr_array, sparse.csc_array]:
+        return self.members.T, self.sets.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,17 +102,17 @@ class Transitions:
         return weights
 
     def probabilities(self, weights: Floats) -> Floats:
-        return self._forward(weights)[0]
+        return self._forward(*self._odds(weights))[0]
 
     def loss(self, weights: Floats) -> tuple[float, Floats]:
         """The mean log loss times the number of changes, and its gradient."""
-        holds, initiated, terminated, bands = self._forward(weights)
+        holds, initiated, terminated, bands = self._forward(*self._odds(weights))
         value, chances = self._log_loss(holds)
         # The transposed recurrence carries each label's pull back to the steps before it.
         pull = dtbtrs(bands, self._signed_shares / chances, uplo="L", trans="T", diag="U")[0]
-        slopes = np.column_stack([pull * initiated * (1 - holds), -pull * terminated * holds])
-        slopes[0] = 0
-        return value, np.vstack([np.ones(len(slopes)) @ slopes, self.firings.totals(slopes)])
+        pull[0] = 0
+        slopes = pull * initiated * (1 - holds), -pull * terminated * holds
+        return value, np.column_stack([np.append(slope.sum(), self.firings.totals(slope)) for slope in slopes])
 
     def learn(self, penalty: float, start: Floats | None = None, least: float = 0.0) -> Floats:
         """A rule's weight w is never negative, and adds penalty * (cost * w + w²/2) to the loss.
@@ -110,6 +122,7 @@ class Transitions:
         start = self.blank if start is None else start
         costs = np.vstack([[0, 0], np.where(start[1:] < least, np.inf, self.costs[:, None])])
         free = np.isfinite(costs)
+        narrowed = replace(self, firings=self.firings.only(free[1:].any(axis=1)))
         is_rule = np.arange(free.sum()) >= 2
         centre, slopes, bends = self.blank[free], penalty * costs[free], penalty * np.where(is_rule, 1, BASE_PULL)
 
@@ -119,7 +132,7 @@ class Transitions:
             return weights
 
         def objective(point: Floats) -> tuple[float, Floats]:
-            value, gradient = self.loss(spread(point))
+            value, gradient = narrowed.loss(spread(point))
             offset = point - centre
             return value + float(offset @ (slopes + bends * offset / 2)), gradient[free] + slopes + bends * offset
 
@@ -134,32 +147,35 @@ class Transitions:
         return spread(found.x)
 
     def pruned(self, penalty: float, start: Floats | None = None) -> Floats:
-        """Drop the least useful rules, an eighth at a time, for as long as the others can take over their work."""
+        """Drop the least useful rules for as long as the others can take over their work: a quarter, then a tenth."""
         weights = self.learn(penalty, start)
         limit = (1 - EXPENDABLE) * self._misfit(weights) + EXPENDABLE * self._misfit(self.blank)
-        while len(rules := np.argwhere(weights[1:] > 0)):
-            events, effects = rules[np.argsort(self.worths(weights), kind="stable")[: max(len(rules) // 8, 1)]].T
-            fewer = weights.copy()
-            fewer[1 + events, effects] = 0
-            fewer = self.learn(penalty, fewer, LEAST_WEIGHT)
-            if self._misfit(fewer) > limit:
-                break
-            weights = fewer
+        for part in 4, 10:
+            while len(rules := np.argwhere(weights[1:] > 0)):
+                events, effects = rules[np.argsort(self.worths(weights), kind="stable")[: len(rules) // part or 1]].T
+                fewer = weights.copy()
+                fewer[1 + events, effects] = 0
+                fewer = self.learn(penalty, fewer, LEAST_WEIGHT)
+                if self._misfit(fewer) > limit:
+                    break
+                weights = fewer
         return weights
 
     def worths(self, weights: Floats) -> Floats:
         """For each rule with a weight, how much the loss grows without it."""
-        losses = []
+        odds, firings, losses = self._odds(weights), self.firings.only(weights[1:].max(axis=1) > 0), []
         for event, effect in np.argwhere(weights[1:] > 0).tolist():
-            without = weights.copy()
-            without[1 + event, effect] = 0
-            losses.append(self._misfit(without))
+            fires = firings.scores(np.eye(1, len(weights) - 1, event)[0])
+            without = odds.copy()
+            without[effect] = odds[effect] * (1 + fires * np.expm1(-weights[1 + event, effect]))
+            losses.append(self._log_loss(self._forward(*without)[0])[0])
         return np.array(losses) - self._misfit(weights)
 
     def folds(self) -> list[Bools]:
         """Contiguous stretches with equally many labels: neighbouring time points are too alike to be split."""
         numbers = (np.cumsum(self.labelled) - 1) * FOLDS // self.labelled.sum()
-        return [self.labelled & (numbers == fold) for fold in range(FOLDS)]
+        needed = math.ceil(FOLDS * max(AMPLE_LABELS / self.labelled.sum(), AMPLE_CHANGES / self.changes))
+        return [self.labelled & (numbers == fold) for fold in range(FOLDS)[-needed:]]
 
     @cached_property
     def _shares(self) -> Floats:
@@ -177,14 +193,16 @@ class Transitions:
         chances = np.where(self.truth, holds, 1 - holds) + DOUBT
         return -float(np.log(chances) @ self._shares), chances
 
-    def _forward(self, weights: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    def _odds(self, weights: Floats) -> list[Floats]:
+        """Of initiating and of terminating at each step, against leaving the fluent alone."""
+        return [np.exp(np.minimum(side[0] + self.firings.scores(side[1:]), MAX_SCORE)) for side in weights.T]
+
+    def _forward(self, starts: Floats, stops: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The recurrence is a bidiagonal linear system, which LAPACK solves in one pass."""
-        scores = self.firings.scores(weights[1:])
-        starts, stops = (np.exp(np.minimum(scores[:, side] + weights[0, side], MAX_SCORE)) for side in (0, 1))
         left_alone = 1 / (1 + starts + stops)
         initiated, terminated = starts * left_alone, stops * left_alone
         initiated[0] = self.prior
-        bands = np.zeros((2, len(scores)), order="F")
+        bands = np.zeros((2, len(starts)), order="F")
         bands[1, :-1] = -left_alone[1:]
         return dtbtrs(bands, initiated, uplo="L", diag="U")[0], initiated, terminated, bands
 
@@ -194,7 +212,7 @@ class Trial(NamedTuple):
 
     penalty: float
     weights: list[Floats]  # for each fold
-    probabilities: Floats
+    probabilities: Floats  # NaN where no label was held out
     error: float  # the Brier score
 
 
@@ -211,17 +229,17 @@ def cross_validate(task: Transitions, ladder: Sequence[float]) -> Trial:
     """
     folds = task.folds()
     parts = [replace(task, labelled=task.labelled & ~held) for held in folds]
-    with progress.task("Cross-validating", (len(ladder) + 1) * FOLDS) as advance:
+    with progress.task("Cross-validating", (len(ladder) + 1) * len(folds)) as advance:
 
         def tried(
             method: Callable[[Transitions, float, Floats], Floats], penalty: float, starts: list[Floats]
         ) -> Trial:
-            weights, probabilities = [], np.zeros(len(task.truth))
+            weights, probabilities = [], np.full(len(task.truth), np.nan)
             for part, held, start in zip(parts, folds, starts, strict=True):
                 weights.append(method(part, penalty, start))
                 probabilities[held] = part.probabilities(weights[-1])[held]
                 advance(1)
-            error = float(np.mean((probabilities - task.truth)[task.labelled] ** 2))
+            error = float(np.nanmean((probabilities - task.truth) ** 2))
             return Trial(penalty, weights, probabilities, error)
 
         best = last = tried(Transitions.learn, ladder[0], [part.blank for part in parts])
