@@ -24,6 +24,9 @@ class LateError(InputError):
 class Inbox:
     def __init__(self, plan: Plan, max_jump: int):
         self._plan, self._max_jump, self._background = plan, max_jump, frozenset(plan.background)
+        self._kinds: dict[tuple[str, int], tuple[str, ...]] = {
+            (n, a): k for (n, a), k in plan.theory.predicates.items()
+        }
         self._scheduled = {fact[:2]: fact.value for facts in plan.scheduled.values() for fact in facts}
 
     def file(self, entry: Entry, state: State) -> None:
@@ -32,25 +35,27 @@ class Inbox:
             if entry not in self._background:
                 raise InputError(f"{'a fact without a time' if isinstance(entry, Fact) else 'a mapping'} {_FIXED}")
             return
-        if problem := link_problem(entry, times):
+        first, time = times * 2 if len(times) == 1 else (min(times), max(times))
+        if len(times) > 1 and (problem := link_problem(entry, times)):
             raise InputError(problem)
-        time, clock = max(times), state.clock
-        if clock is None or (clock.last < clock.start and 0 < clock.start - min(times) <= self._max_jump):
-            clock = Clock.at(min(times))  # as in infer, the first fact may make the time domain start earlier
-        if min(times) < clock.start:
-            raise InputError(f"time {min(times)} is before the first time point, {clock.start}")
+        clock = state.clock
+        if clock is None or (clock.last < clock.start and 0 < clock.start - first <= self._max_jump):
+            clock = Clock.at(first)  # as in infer, the first fact may make the time domain start earlier
+        if first < clock.start:
+            raise InputError(f"time {first} is before the first time point, {clock.start}")
         if time < clock.open:
             raise LateError(f"this comes late: time {time} has closed, and the feed is at {clock.open}")
         self._check_jump(time, clock)
-        atom, own = entry[:2], state.facts.get(time, {})
-        for earlier in own.get(atom), self._scheduled.get(atom):
-            if None not in (earlier, entry.value) and earlier != entry.value:
-                raise InputError("this atom was already given, with another value")
-        if atom not in own or (entry.value is not None and own[atom] is None):
-            state.facts.setdefault(time, own)[atom] = entry.value
-            clock.previewed = min(clock.previewed, time - 1)
-        # Next(5, 4) may well come among the facts of time 4.
-        clock.open, clock.last = max(clock.open, time - 1, min(times)), max(clock.last, time)
+        atom, value, own = entry[:2], entry.value, state.facts.get(time, {})
+        if value is not None and not {own.get(atom), self._scheduled.get(atom)} <= {None, value}:
+            raise InputError("this atom was already given, with another value")
+        if atom not in own or (value is not None and own[atom] is None):
+            state.facts.setdefault(time, own)[atom] = value
+            if clock.previewed >= time:
+                clock.previewed = time - 1
+        if time > clock.open or time > clock.last:
+            # Next(5, 4) may well come among the facts of time 4.
+            clock.open, clock.last = max(clock.open, time - 1, first), max(clock.last, time)
         if state.clock is not clock:
             state.clock, state.belief = clock, Belief(clock.start, [])
 
@@ -73,9 +78,9 @@ class Inbox:
 
     def _times(self, fact: Fact) -> list[int]:
         """The fact's time arguments, once the others are found to be in their domains."""
-        plan, signature = self._plan, Signature(fact.predicate, len(fact.args))
-        if (kinds := plan.theory.predicates.get(signature)) is None:
-            raise InputError(undeclared("predicate", signature, plan.theory.predicates))
+        plan = self._plan
+        if (kinds := self._kinds.get(signature := (fact.predicate, len(fact.args)))) is None:
+            raise InputError(undeclared("predicate", Signature(*signature), plan.theory.predicates))
         times = []
         for kind, name in zip(kinds, fact.args, strict=True):
             if kind == plan.time:

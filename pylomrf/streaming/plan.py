@@ -19,6 +19,7 @@ from pylomrf.logic.completion import rules_by_predicate
 from pylomrf.logic.syntax import Or, Signature, atoms_in
 from pylomrf.model import Model
 from pylomrf.streaming.reach import Reach, refusal, time_type
+from pylomrf.streaming.triggers import Triggers
 
 
 class Window(Database):
@@ -56,7 +57,8 @@ class Plan:
         # What the background alone decides is checked here, once.
         settled = [part for part in self.reach.parts if not part.marks and is_known(Or(part.clause), empty)]
         ground_parts(settled, empty, rewrites)
-        self.parts = [part for part in self.reach.parts if part.marks or not is_known(Or(part.clause), empty)]
+        parts = [part for part in self.reach.parts if part.marks or not is_known(Or(part.clause), empty)]
+        self.triggers = Triggers(parts, empty, self.reach)
         self.constants = {name: frozenset(domain.names) for name, domain in empty.domains.items()}
         self.background = list(background)
         self.scheduled: dict[int, list[Fact]] = defaultdict(list)

@@ -42,7 +42,8 @@ class Slices:
 
 def ground_slices(plan: Plan, db: Database, first: int, checked: int) -> Slices:
     """The slices from `first` on. Facts that break a hard formula after the time point `checked` are reported."""
-    network = ground_parts(plan.parts, db, plan.rewrites)
+    parts = plan.triggers.parts(db.evidence, first)
+    network = ground_parts(parts, db, plan.rewrites)
     clauses, (times, marks) = network.clauses, _times(network, plan)
     owners, own_times, real = clauses.owners, times[clauses.atoms], ~marks[clauses.atoms]
     slices, steps = np.full(len(clauses), FOREVER), np.full(len(clauses), -FOREVER)
@@ -54,7 +55,7 @@ def ground_slices(plan: Plan, db: Database, first: int, checked: int) -> Slices:
     empty = np.bincount(owners[real], minlength=len(clauses)) == 0
     if len(broken := np.flatnonzero(empty & clauses.hard & (steps > checked))):
         culprits = np.unique(network.sources[broken].indices).tolist()
-        ground_parts([plan.parts[number]._replace(marks=()) for number in culprits], db, plan.rewrites)
+        ground_parts([parts[number]._replace(marks=()) for number in culprits], db, plan.rewrites)
     useful = ~empty & (slices >= first) & (clauses.hard | (clauses.weights != 0))
     # A unit that comes later than its atom must wait, or it would change answers that precede it.
     prompt = steps[owners] <= np.where(own_times == FOREVER, -FOREVER, own_times)
