@@ -11,12 +11,6 @@ from pylomrf.files import check_output
 from pylomrf.formats.results import read_result
 
 
-class _Parser(Parser):
-    """Lets flags stand between the two files."""
-
-    parse_args = Parser.parse_intermixed_args
-
-
 def run(arguments: Sequence[str]) -> int:
     parser = _parser()
     options = parser.parse(arguments)
@@ -48,7 +42,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _parser() -> Parser:
-    parser = _Parser(
+    parser = Parser(
         "compare",
         "Report how far two results are apart. They may come from LoMRF, Alchemy, Tuffy or pylomrf.\n"
         "Given the flags of infer and one result, compare it with pylomrf's own answer: for MAP, by cost.\n"

@@ -61,6 +61,6 @@ class _Terminal(progress.Listener):
             return
         from tqdm import tqdm
 
-        layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}" if total else "{desc}: {n:,.0f} in {elapsed}"
+        layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}" if total else "{desc}: {n:,.0f} in {elapsed}"
         with tqdm(desc=label, total=total, delay=PATIENCE, leave=False, bar_format=layout) as bar:
             yield bar.update

@@ -37,7 +37,7 @@ class Parser(argparse.ArgumentParser):
         if not arguments:
             self.print_help()
             self.exit(2)
-        return self.parse_args(arguments)
+        return self.parse_intermixed_args(arguments)
 
     def print_help(self, file: object = None) -> None:
         console.emit(self.format_help())

@@ -14,6 +14,7 @@ from pylomrf.arrays import Floats
 from pylomrf.errors import listing, plural
 from pylomrf.files import StrPath, write_text
 from pylomrf.formats.results import Answers, ResultFormat
+from pylomrf.network.atoms import split_atom
 from pylomrf.network.core import Network
 
 
@@ -122,8 +123,8 @@ class Result(Mapping[str, float]):
         return dict(zip(self.atoms, self.network.query.tolist(), strict=True))
 
     def _number(self, atom: str) -> int:
-        name = "".join(str(atom).split())
-        number = self._numbers.get(name if "(" in name else f"{name}()")
+        name, arguments = split_atom(str(atom))
+        number = self._numbers.get(f"{name}({','.join(arguments)})")
         if number is None:
             raise KeyError(f"{atom} is not a query atom that the evidence leaves unknown")
         return number
