@@ -4,6 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from pylomrf.arrays import Floats, Ints
 
@@ -14,7 +15,9 @@ def paa(values: ArrayLike, segments: int) -> Floats:
     length = array.shape[-1]
     borders = np.linspace(0, length, segments + 1)
     covered = np.clip(borders - np.arange(length)[:, None], 0, 1)
-    return array @ (np.diff(covered) * segments / length)
+    # A dense product would start BLAS threads, which cost far more than they save on a busy machine.
+    shares = sparse.csr_array(np.diff(covered).T * segments / length)
+    return (shares @ array.reshape(-1, length).T).T.reshape(*array.shape[:-1], segments)
 
 
 def sax(values: ArrayLike, segments: int, alphabet: int) -> Ints:
