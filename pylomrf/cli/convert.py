@@ -48,8 +48,7 @@ def _convert_model(parser: Parser, options: Namespace) -> None:
 
 
 def _convert_table(parser: Parser, options: Namespace) -> None:
-    from pylomrf.converting.listings import converted_evidence, is_result
-    from pylomrf.formats.results import parse_result
+    from pylomrf.converting.listings import converted_evidence, converted_result, is_result
 
     given = [files for files in ([options.input], options.evidence, [options.result]) if any(files)]
     if len(given) != 1 or options.query or options.cwa or options.owa or options.dynamic:
@@ -58,7 +57,7 @@ def _convert_table(parser: Parser, options: Namespace) -> None:
         check_output(options.output, given[0])
     sources = [read_source(path) for path in given[0]]
     if options.result or (options.input and is_result(sources[0], options.source)):
-        text = parse_result(sources[0]).text(options.target if options.target in TABLES else "lomrf")
+        text = converted_result(sources[0], options.source, options.target)
     else:
         text = converted_evidence(sources, options.source, options.target)
     console.emit(text, options.output)

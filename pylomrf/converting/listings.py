@@ -11,6 +11,7 @@ from pylomrf.formats.dialects.facts import facts_text, parse_databases
 from pylomrf.formats.dialects.notations import NAME
 from pylomrf.formats.dialects.spelling import SPELLINGS
 from pylomrf.formats.lexical import LOWER_NAME, PREDICATE, constant_advice, is_constant, without_comments
+from pylomrf.formats.results import parse_result
 from pylomrf.formats.tables import Cell, Row, TableFormat, probability, table_rows, table_text
 
 Format = Dialect | TableFormat
@@ -27,6 +28,12 @@ def converted_evidence(sources: Sequence[Source], source_format: Format, target:
     return facts_text(_stated(evidence, target), target)
 
 
+def converted_result(source: Source, source_format: Format, target: Format) -> str:
+    if source_format in ("csv", "json"):
+        next(table_rows(source), None)  # which refuses what is no table, such as an empty file
+    return parse_result(source).text(target if target == "csv" or target == "json" else "lomrf")
+
+
 def is_result(source: Source, source_format: Format) -> bool:
     """A table with standard errors is a result, and so is a text with a number after every atom."""
     if source_format in ("csv", "json"):
@@ -39,6 +46,8 @@ def is_result(source: Source, source_format: Format) -> bool:
 def _evidence(source: Source, source_format: Format) -> Evidence:
     if source_format == "csv" or source_format == "json":
         rows = list(table_rows(source))
+        if any(row.value is not None for row in rows):  # else the table is a plain list of true facts
+            rows = [row._replace(value=row.value or "") for row in rows]
         return Evidence.of(map(_entry, rows), lambda number: rows[number].where)
     if source_format == "lomrf":
         return db.parse_evidence(source)

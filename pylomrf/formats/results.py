@@ -18,7 +18,9 @@ from pylomrf.network.atoms import split_atom
 ResultFormat = Literal["lomrf", "csv", "json"]
 
 _VALUE = rf"(?:[0-9]+,[0-9]+(?:[eE][-+]?[0-9]+)?|{NUMBER})"
-_ATOM = rf'[^\W\d][\w\'-]*(?:[ \t]*\((?:{QUOTED}|[^()"\n])*+\))?'
+_NAME = r"[^\W\d][\w'-]*+"
+_CELL = rf'{QUOTED}|(?:(?!/[/*])[^\s,()"])++'
+_ATOM = rf'{_NAME}(?:[ \t]*\((?:{QUOTED}|[^()"\n])*+\))?'
 _LINE = rf"(?m)^[ \t]*+(?:(?:({_VALUE})[ \t]+)?({_ATOM})(?:[ \t]*+({_VALUE}))?[ \t]*$|\S)"
 _PLAIN_FILE = r"(?:[A-Za-z]\w*+\([\w,-]*+\) [0-9](?:\.[0-9]++)?+(?:e-[0-9]++)?+\n)++"
 
@@ -87,6 +89,10 @@ def _rows(source: Source) -> Iterator[_Line]:
     for row in table_rows(source):
         if not row.value:
             raise InputError("this row has no value", row.where)
+        if not re.fullmatch(_NAME, row.predicate):
+            raise InputError(f"{row.predicate[:30]!r} is not the name of a predicate", row.where)
+        if odd := [cell for cell in row.arguments if not cell.isalnum() and not re.fullmatch(_CELL, cell)]:
+            raise InputError(f"{odd[0][:30]!r} is not one constant; spaces, commas and brackets need quotes", row.where)
         yield f"{row.predicate}({','.join(row.arguments)})", row.value, row.error or "", row.where.offset
 
 

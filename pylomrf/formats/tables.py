@@ -154,6 +154,8 @@ def _json_records(source: Source) -> Iterator[tuple[dict[str, str], Location]]:
             record = None
         if not isinstance(record, dict) or any(isinstance(cell, list | dict) for cell in record.values()):
             raise InputError('expected a row such as {"predicate": "Smokes", "arg1": "Ann", "value": 1}', where)
+        if "\\u" in text[offset:end] and re.search("[\ud800-\udfff]", json.dumps(record, ensure_ascii=False)):
+            raise InputError("this row has a \\u escape that stands for no character", where)
         yield {_key(key): "" if cell is None else str(cell).strip() for key, cell in record.items()}, where
         offset = between.match(text, end).end()  # type: ignore[union-attr]
     if text.lstrip().startswith("[") and not text.rstrip().endswith("]"):

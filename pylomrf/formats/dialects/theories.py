@@ -81,7 +81,7 @@ def read_draft(source: Source, dialect: Dialect, constants: Collection[str] = ()
 
     if dialect != "pracmln":
         return read(ALCHEMY if dialect == "alchemy" else TUFFY)
-    if named := re.search(r"(?m)^\s*//.*\b(PRAC|Standard)Grammar\b", source.text):
+    if named := re.search(r"(?m)^[ \t]*+//.*\b(PRAC|Standard)Grammar\b", source.text):
         return read(PRAC if named[1] == "PRAC" else STANDARD)
     text = re.sub(QUOTED, "", without_comments(source))
     if re.search(r"\?\w|\|", text):

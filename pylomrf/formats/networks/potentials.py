@@ -181,7 +181,7 @@ def _names(path: str, count: int) -> tuple[list[str], Bools]:
     names, queried = [f"X({number})" for number in range(count)], np.ones(count, dtype=bool)
     if Path(path).is_file():
         source, hidden, seen = read_source(path), False, set()
-        for line in re.finditer(r"(?m)^(?:([0-9]+) +(.*\S)|(\S.*))", source.text):
+        for line in re.finditer(r"(?m)^[ \t]*(?:([0-9]{1,18})[ \t]+(.*\S)|(\S.*))", source.text):
             if (line[3] or "").startswith("#"):
                 hidden = "Hidden" in line[3]
             elif line[3] or int(line[1]) >= count:

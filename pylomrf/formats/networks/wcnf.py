@@ -80,8 +80,14 @@ def _scale(weights: Floats) -> float:
 
 
 def parse_wcnf(source: Source) -> Network:
-    header = re.search(r"(?m)^[ \t]*p[ \t]+(w?)cnf[ \t]+([0-9]+)[ \t]+([0-9]+)(?:[ \t]+([0-9]+))?[ \t]*$", source.text)
+    header = re.search(
+        r"(?m)^[ \t]*p[ \t]+(w?)cnf[ \t]+([0-9]{1,18})[ \t]+([0-9]{1,18})(?:[ \t]+([0-9]+))?[ \t]*$", source.text
+    )
     text = re.sub(r"(?m)^[ \t]*(?:c|p[ \t]+w?cnf[ \t0-9]+$).*", lambda line: " " * len(line[0]), source.text)
+    headers = list(re.finditer(r"(?m)^[ \t]*p\b", source.text))
+    if len(headers) > bool(header):
+        message = "expected one header such as p wcnf VARIABLES CLAUSES TOP"
+        raise InputError(message, Location(source, headers[-1].start()))
     weighted = header is None or bool(header[1])
     numbers = numbers_in(source, re.sub(r"(?m)^([ \t]*)h[ \t]", r"\1-1 ", text) if header is None else text)
 
@@ -110,7 +116,7 @@ def parse_wcnf(source: Source) -> Network:
         refuse(firsts[(weights < 0) & ~hard], f"a weight in WCNF is positive{own}")
 
     names = {
-        int(n): (role, name) for role, n, name in re.findall(r"(?m)^c (query|hidden) ([0-9]+) (.*\S)", source.text)
+        int(n): (role, name) for role, n, name in re.findall(r"(?m)^c (query|hidden) ([0-9]{1,18}) (.*\S)", source.text)
     }
     largest = max(np.abs(numbers[is_literal]).max(initial=0), max(names, default=0))
     count = check_variable_count(
