@@ -21,7 +21,8 @@ THEORIES = {
     "[Q(x, f(x)) <=> P(x)] v x = A.\n-2 FORALL i Q(x, i) ^ i <= 1 v substr(A, x)\n",
     "tuffy": 'P(t)\n*Q(t who, n!)\n@1.5 Q(x, i), P(x), [i < 2 AND i <> 0] => P("a b")\n'
     "EXIST i !P(x) v +Q(x, i).\ni: !Q(x, i) v P(x) v x = A\n",
-    "pracmln": "t = {A, b}\nP(t)\nR(t)\nQ(t, n?)\n$w = logx(0.5)\n#unique{+?x, +?y}\n$w*2 P(+?x) ^ *P(+?y) ^ ?x =/= ?y\n"
+    "pracmln": "t = {A, b}\nP(t)\nR(t)\nQ(t, n?)\n$w = logx(0.5)\n#unique{+?x, +?y}\n"
+    "$w*2 P(+?x) ^ *P(+?y) ^ ?x =/= ?y\n"
     'P|R(?x) <=> EXIST ?i (Q(?x, ?i) ^ P("a b")).\n#fixweight\n-log(2) P(?x) <=> (R(?x) v Q(?x, 1))\n',
 }
 EVIDENCE = {
