@@ -20,6 +20,7 @@ def run(arguments: Sequence[str]) -> None:
     add = parser.add_argument_group("the explanation").add_argument
     add("-r", "--result", metavar="FILE", help="default: standard output")
     add("--json", action="store_true", help="write JSON instead of text")
+    add("--format", type=keyword("lomrf", "text", "json"), metavar="text|json", help="json is the same as --json")
     listed = f"list at most N ground rules; default: {DEFAULT_TOP}"
     add("--top", type=positive_integer, default=DEFAULT_TOP, metavar="N", help=listed)
     add("-mapOutput", "--map-output-type", type=keyword("all", "positive"), metavar="WHICH", help="has no effect here")
@@ -40,4 +41,4 @@ def run(arguments: Sequence[str]) -> None:
         **flags.grounding_options(options),
         **flags.engine_options(options),
     )
-    console.emit(explanation.json() if options.json else str(explanation), options.result)
+    console.emit(explanation.json() if options.json or options.format == "json" else str(explanation), options.result)

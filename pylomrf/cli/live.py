@@ -82,6 +82,8 @@ class Feed:
 @contextmanager
 def following(path: str = "-") -> Iterator[Feed]:
     """Open a feed, for a process that may run for years."""
+    if path == "-" and sys.stdin is None:
+        raise InputError("standard input is closed")
     try:
         file = sys.stdin.buffer if path == "-" else Path(path).open("rb")  # noqa: SIM115
     except OSError as error:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pylomrf.cli import console, flags, live
-from pylomrf.cli.parser import Parser
+from pylomrf.cli.parser import Parser, keyword
 from pylomrf.errors import plural
 from pylomrf.streaming.lines import texts
 from pylomrf.streaming.stream import Stream, steps_text
@@ -22,6 +22,7 @@ def run(arguments: Sequence[str]) -> None:
     live.add_flags(add)
     add("--start", type=int, metavar="TIME", help="the first time point, if the theory and -e name no earlier one")
     add("--time-type", metavar="TYPE", help="the type that counts time; default: worked out from the theory")
+    add("-inferType", "--inference-type", type=keyword("marginal"), metavar="marginal", help="there is no MAP here")
     options = parser.parse(arguments)
 
     model = flags.load_model(options)

@@ -1,5 +1,6 @@
 """Explains one answer: solves as usual, and then asks what would change it."""
 
+import re
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from pylomrf.arrays import lowest_connected, sums_by
 from pylomrf.errors import InputError, Source, listing, suggestion
-from pylomrf.evidence import Fact
+from pylomrf.evidence import Evidence, Fact
 from pylomrf.explaining.counterfactuals import with_influences
 from pylomrf.explaining.explanation import Explanation, Payment
 from pylomrf.explaining.forcing import with_forcing
@@ -46,7 +47,8 @@ def explain(
     """
     if task not in ("marginal", "map") or top < 1:
         raise InputError(f"task must be marginal or map and top must be positive, but they are {task} and {top}")
-    fact, evidence = _parsed(atom, model), as_evidence(evidence)
+    evidence = as_evidence(evidence)
+    fact = _parsed(_without_functions(atom, evidence), model)
     signature, name = Signature(fact.predicate, len(fact.args)), f"{fact.predicate}({','.join(fact.args)})"
     db = model.database(evidence, query or [signature], cwa, owa)
     if (state := _state(fact, db)) != State.UNKNOWN:
@@ -97,6 +99,17 @@ def _with_flip(base: Explanation, switched: Switched, atom: int, top: int, optio
         payments=tuple(Payment(switched.rule(switch), float(costs[switch])) for switch in listed),
         unlisted=len(order) - len(listed),
     )
+
+
+def _without_functions(atom: str, evidence: Evidence) -> str:
+    """With the constant that the evidence maps each term to, so that an atom can be written as in a formula."""
+    while term := re.search(r"(?<=[(,])\s*([a-z]\w*)\s*\(([^()]*)\)", atom):
+        wanted = term[1], tuple(term[2].replace(",", " ").split())
+        mappings = Evidence(evidence.constants, mappings=evidence.mappings)
+        if (result := next((entry[0] for entry in mappings if entry[1:] == wanted), None)) is None:
+            raise InputError(f"the evidence has no mapping for {term[0].strip()}")
+        atom = atom[: term.start()] + result + atom[term.end() :]
+    return atom
 
 
 def _parsed(atom: str, model: Model) -> Fact:

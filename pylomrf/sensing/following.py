@@ -18,7 +18,7 @@ from pylomrf.errors import InputError, PylomrfWarning, Source, plural, warn
 from pylomrf.evidence import Evidence, Fact
 from pylomrf.files import StrPath
 from pylomrf.model import EvidenceLike, Model, as_evidence
-from pylomrf.sensing.calibration import LATENESS, Calibration, calibrate
+from pylomrf.sensing.calibration import LATENESS, MAX_TIME_POINTS, Calibration, calibrate
 from pylomrf.sensing.detection import saved_calibration
 from pylomrf.sensing.events import HAPPENS, HOLDS_AT, Events, extract, types_in, wanted_by
 from pylomrf.sensing.live_table import LiveTable, Position, opening
@@ -171,7 +171,7 @@ class Follower:
 
     def _begin(self, calibration: Calibration, position: Position) -> None:
         table = LiveTable(position, calibration, self._max_jump)
-        options = {"lag": self._lag, "state": self._path, "max_jump": self._max_jump + 1, "on_skip": self._report}
+        options = {"lag": self._lag, "state": self._path, "max_jump": MAX_TIME_POINTS, "on_skip": self._report}
         self.detector = _Detector(self._model, calibration, self._background, table, options)
         self._source = self.detector.stream.source
 

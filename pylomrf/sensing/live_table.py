@@ -161,10 +161,18 @@ class LiveTable:
 
     def _columns(self, frame: pd.DataFrame, decimal: str | None) -> dict[str, Floats]:
         layout, names = self._layout, [name for name in frame if name not in self._layout.keys]
+        sensors = [sensor.column for sensor in self._calibration.sensors]
         if not layout.keys:
-            names = list(filter(None, (_named(sensor.column, names) for sensor in self._calibration.sensors)))
-        read = {name: cells.readings(frame[name], decimal, layout.missing, _mistake) for name in names}
-        columns = {name: values for name, values in read.items() if values is not None}
+            names = list(filter(None, (_named(sensor, names) for sensor in sensors)))
+        else:  # a sensor's name ends in that of its column, unless there is just a column of values
+            ends = tuple(f" {sensor.partition('@')[0]}" for sensor in sensors)
+            named = [name for name in names if any(end.endswith(f" {name}") for end in ends)]
+            names = [name for name in names if cells.VALUE_NAME.fullmatch(name)] or named
+        columns = {}
+        for name in names:
+            if (values := cells.readings(frame[name], decimal, layout.missing, _mistake)) is None:
+                raise InputError(f"{name} does not hold a number")
+            columns[name] = values
         return widened(frame[list(layout.keys)], columns, np.arange(len(frame))) if layout.keys else columns
 
 

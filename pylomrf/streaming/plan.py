@@ -8,6 +8,7 @@ from math import prod
 import numpy as np
 
 from pylomrf.constants import FIRST_SYMBOL, Domain
+from pylomrf.errors import InputError
 from pylomrf.evidence import Evidence, Fact
 from pylomrf.formats.db import entry_text
 from pylomrf.grounding import terms
@@ -60,6 +61,12 @@ class Plan:
         parts = [part for part in self.reach.parts if part.marks or not is_known(Or(part.clause), empty)]
         self.triggers = Triggers(parts, empty, self.reach)
         self.constants = {name: frozenset(domain.names) for name, domain in empty.domains.items()}
+        for signature in sorted(empty.assumptions.query):
+            if lacking := [kind for kind in self.theory.predicates[signature] if not self.constants[kind]]:
+                raise InputError(
+                    f"{signature} has no atoms, since the type {lacking[0]} has no constants. Domains are fixed at "
+                    "the start: declare it, or give the mappings and facts that name its constants with -e"
+                )
         self.background = list(background)
         self.scheduled: dict[int, list[Fact]] = defaultdict(list)
         for entry in self.background:

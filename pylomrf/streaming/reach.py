@@ -60,13 +60,15 @@ def time_type(sentences: Sequence[Sentence], db: Database, named: str | None) ->
     for found in (
         {kind for kind in theory.types if kind.casefold() == "time"},
         {kind for term, kind in placed if isinstance(term, Function) and _shift(term)},
-        {kind for kind in queried if db.domains[kind].all_integers},
+        {kind for kind in queried if len(db.domains[kind]) and db.domains[kind].all_integers},
     ):
         if len(found) == 1:
             return found.pop()
         if found:
             raise refusal(f"time could be any of the types {listing(sorted(found))}; say which with --time-type")
-    raise refusal("it has no time, as no type is called so and no query predicate has an argument that counts")
+    raise refusal(
+        "it has no time, as no type is called so or counts in integers; if one does, name it with --time-type"
+    )
 
 
 class Reach:

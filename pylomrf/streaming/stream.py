@@ -51,6 +51,8 @@ class Stream:
     ):
         if not isinstance(lag, int) or not 0 <= lag < 10**17:
             raise InputError(f"the lag is a whole number of steps, not {lag}")
+        if start is not None and abs(start) >= 10**17:
+            raise InputError(f"a time has at most 17 digits, unlike {start}")
         check_declared(evidence := as_evidence(background), model.theory)
         self._plan = plan = Plan(model, evidence, (query, cwa, owa), time_type, rewrites)
         self._path, self._on_skip, self._name = state, on_skip, name

@@ -95,3 +95,11 @@ def test_the_command_writes_text_and_json(capsys):
 def test_given_and_wrong_atoms(atom, status, words, capsys):
     assert main(["explain", atom, *GREENHOUSE]) == status
     assert words in "".join(capsys.readouterr())
+
+
+def test_an_atom_may_be_written_with_function_terms():
+    model = pylomrf.Model.parse("Tall(person)\nperson father(person)\n1 Tall(x)")
+    evidence = model.parse_evidence("Bob = father(Ann)\nCy = father(Bob)")
+    assert explain(model, evidence, "Tall( father(father(Ann)) )").atom == "Tall(Cy)"
+    with pytest.raises(pylomrf.InputError, match=r"no mapping for father\(Cy\)"):
+        explain(model, evidence, "Tall(father(Cy))")

@@ -48,9 +48,14 @@ def test_refusals(sentences, reason):
 
 def test_a_theory_without_a_clear_time_is_refused():
     with pytest.raises(pylomrf.InputError, match="it has no time"):
-        stream_of("p = {Ann}\nSmokes(p)", query="Smokes")
+        stream_of("Smokes(p)", query="Smokes")
     with pytest.raises(pylomrf.InputError, match="any of the types day, floor"):
         stream_of("P(floor, day)\n1 P(f, d) => P(f++, d++)", query="P")
+
+
+def test_a_query_without_constants_is_refused_before_any_line_is_lost():
+    with pytest.raises(pylomrf.InputError, match=r"the type room has no constants.* -e"):
+        stream_of("Open(room, time)", query="Open")
 
 
 def test_too_many_coupled_atoms_are_named():
