@@ -6,15 +6,13 @@ With --folder, the narratives are the .db files there and the theory is its theo
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
+from timing import PYLOMRF, measured
 from workloads import narrative
 
 FLAGS = ["-q", "HoldsAt/2", "-cwa", "Happens/2", "-owa", "InitiatedAt/2,TerminatedAt/2"]
@@ -22,19 +20,9 @@ FLAGS = ["-q", "HoldsAt/2", "-cwa", "Happens/2", "-owa", "InitiatedAt/2,Terminat
 
 def timed(label: str, commands: Sequence[Sequence[str | Path]]) -> float:
     """Run the commands in turn. The memory is the peak of the largest process."""
-    started, cpu, peak = time.perf_counter(), 0.0, 0
-    for command in commands:
-        with subprocess.Popen(
-            [sys.executable, "-m", "pylomrf", *command], stderr=subprocess.PIPE, text=True
-        ) as process:
-            said = process.stderr.read()
-            _, status, used = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(said)
-        cpu, peak = cpu + used.ru_utime + used.ru_stime, max(peak, used.ru_maxrss)
-    elapsed = time.perf_counter() - started
-    print(f"{label}: {elapsed:.1f} s, {cpu:.1f} s CPU, {peak / 1024:.0f} MB", flush=True)
-    return elapsed
+    seconds, cpu, peaks = zip(*(measured([*PYLOMRF, *command]) for command in commands), strict=True)
+    print(f"{label}: {sum(seconds):.1f} s, {sum(cpu):.1f} s CPU, {max(peaks):.0f} MB", flush=True)
+    return sum(seconds)
 
 
 def write_narratives(folder: Path, options: argparse.Namespace) -> Path:

@@ -1,5 +1,6 @@
 """Synthetic inputs for the benchmark. Each function takes a size and returns the text of each file by name."""
 
+import re
 from collections.abc import Iterable
 from random import Random
 
@@ -16,12 +17,19 @@ HoldsAt(f, t) ^ !TerminatedAt(f, t) => HoldsAt(f, t++).
 !HoldsAt(f, 0)."""
 
 
+def text(lines: Iterable[str]) -> str:
+    return "\n".join(lines) + "\n"
+
+
 def model(theory: Iterable[str], evidence: Iterable[str] = ()) -> Files:
-    return {"theory.mln": "\n".join(theory) + "\n", "evidence.db": "\n".join(evidence) + "\n"}
+    return {"theory.mln": text(theory), "evidence.db": text(evidence)}
 
 
 def narrative(rng: Random, steps: int) -> Files:
-    """Two machines that start and stop, with one event a step. truth.db says when each ran."""
+    """Two machines that start and stop, with one event a step.
+
+    truth.db says when each ran. The other files are the same story as a feed, as training data and as a result.
+    """
     theory = [f"time = {{0,...,{steps - 1}}}", "fluent running(machine)", EVENT_CALCULUS]
     facts, truth, running = [], [], set()
     theory += [f"event {name}(machine)" for name in ("hum", "click", "quiet")]
@@ -36,7 +44,31 @@ def narrative(rng: Random, steps: int) -> Files:
         truth += [f"HoldsAt(Running_{name}, {t})" for name in sorted(running)]
         if event != "Quiet" and rng.random() < 0.85:
             (running.add if event == "Hum" else running.discard)(machine)
-    return model(theory, facts) | {"truth.db": "\n".join(truth) + "\n"}
+    guesses = (f"HoldsAt(Running_{name},{t}) {rng.random():.4f}" for name in ("Fan", "Pump") for t in range(steps))
+    return model(theory, facts) | {
+        "truth.db": text(truth),
+        "background.db": text(facts[:-steps]),
+        "feed.db": text(facts[-steps:]),
+        "training.db": text(facts + truth),
+        "soft.mln": re.sub(r"(?m)^(!?HoldsAt\(f, t\) \^.*)\.$", r"4 \1", text(theory)),  # inertia can fail
+        "guess.result": text(guesses),
+    }
+
+
+def narratives(rng: Random, count: int, steps: int = 1000) -> Files:
+    stories = [narrative(rng, steps) for _ in range(count)]
+    days = {f"days/{number}.db": story["evidence.db"] for number, story in enumerate(stories)}
+    return {"theory.mln": stories[0]["theory.mln"]} | days
+
+
+def readings(rng: Random, rows: int) -> Files:
+    """Five sensors and the window's contact, once a minute."""
+    import numpy as np
+    from simulate import contact, room
+
+    random = np.random.default_rng(rng.getrandbits(32))
+    opened = contact(random, rows, max(rows // 200, 2))
+    return {"series.csv": room(random, opened).assign(contact=opened).to_csv()}
 
 
 def social_network(rng: Random, people: int) -> Files:
@@ -51,7 +83,8 @@ def many_formulas(rng: Random, count: int) -> Files:
     words = count // 2
     theory = ["Has(page, word)", "Topic(page, topic)"]
     theory += [f"{rng.gauss(0, 1):.3f} Has(p, W{i // 2}) => Topic(p, T{rng.randrange(6)})" for i in range(count)]
-    return model(theory, [f"Has(P{p}, W{rng.randrange(words)})" for p in range(count // 5) for _ in range(20)])
+    facts = [f"Has(P{p}, W{rng.randrange(words)})" for p in range(count // 5) for _ in range(20)]
+    return model(theory, facts) | {"other.mln": text(theory[:-5])}
 
 
 def many_facts(rng: Random, count: int) -> Files:
