@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pylomrf.cli import console, sensing_flags
 from pylomrf.cli.parser import Parser, positive_integer, positive_number
+from pylomrf.errors import listing
 from pylomrf.sensing.calibration import calibration_path
 from pylomrf.sensing.fitting import fit, label_column
 
@@ -14,18 +15,22 @@ def run(arguments: Sequence[str]) -> None:
     options = parser.parse(arguments)
     output = "/dev/stdout" if options.output == "-" else options.output
     sensing_flags.check_outputs([output], None, [options.series])
-    is_stream = Path(output).absolute().parts[1] in ("dev", "proc") and not output.startswith("/dev/shm/")
-    if is_stream and not options.save_calibration:
+    is_stream = Path(output).absolute().parent.as_posix() in ("/dev", "/dev/fd", "/proc/self/fd")
+    places = [] if is_stream else [str(calibration_path(output))]
+    if options.save_calibration and Path(options.save_calibration).resolve() not in (Path(p).resolve() for p in places):
+        places.append("/dev/stdout" if options.save_calibration == "-" else options.save_calibration)
+    if not places:
         parser.error(f"the calibration cannot go beside {options.output}; name a file for it with --save-calibration")
-    beside = options.save_calibration or str(calibration_path(output))
-    sensing_flags.check_outputs([output, beside], None, [options.series])
+    sensing_flags.check_outputs([output, *places], None, [options.series])
 
     series = sensing_flags.load_series(options.series, options)
     label = label_column(series, options.label)
     settings = {name: getattr(options, name) for name in ("fluent", "levels", "spans", "penalty")}
     fitted = fit(series, label, calibration=sensing_flags.calibration(series, options, [label]), **settings)
-    fitted.save(output, beside)
-    console.say(f"{fitted.summary()}\nwrote {output} and {beside}")
+    fitted.save(output, places[0])
+    for place in places[1:]:
+        fitted.calibration.save(place)
+    console.say(f"{fitted.summary()}\nwrote {listing([output, *places])}")
 
 
 def spans(text: str) -> list[int]:
@@ -43,7 +48,7 @@ def _parser() -> Parser:
     add("series", metavar="SERIES.csv", help="the readings and the labels; - for standard input")
     add("--label", required=True, metavar="COLUMN", help="0.5 or more where the fluent holds; empty where unknown")
     add("-o", "--output", required=True, metavar="FILE", help="the theory, for detect")
-    add("--save-calibration", metavar="FILE", help="default: MODEL.calibration.json, where detect looks for it")
+    add("--save-calibration", metavar="FILE", help="a copy of MODEL.calibration.json; needed with -o -")
     add = parser.add_argument_group("the rules").add_argument
     add("--fluent", metavar="NAME", help="default: from the label's name")
     add("--penalty", type=positive_number, metavar="X", help="a higher one keeps fewer rules; default: cross-validated")

@@ -119,7 +119,7 @@ def fit(
     for (event, effect), worth in zip(np.argwhere(weights[1:] > 0).tolist(), task.worths(weights), strict=True):
         sensor, word = proposals[event]
         name, words = events.name(sensor, word), meaning(sensor, word, events.calibration)
-        weight = max(round(float(weights[1 + event, effect]), 3), 0.001)
+        weight = round(float(weights[1 + event, effect]), 3)
         rules.append(FittedRule(EFFECTS[effect], name, weight, words, float(shares[event]), worth / task.changes))
     rules.sort(key=lambda rule: (rule.effect, -rule.worth))
     times = np.flatnonzero(np.isfinite(trial.probabilities))

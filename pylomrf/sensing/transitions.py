@@ -31,7 +31,7 @@ WORTHWHILE = 0.02  # the relative gain on held-out labels for which a weaker pen
 BASE_PULL = 0.01  # the share of the penalty that holds the base rates near the labels' own rates of change
 DOUBT = 1e-6  # no label counts as impossible
 EXPENDABLE = 0.02  # the share of the rules' gain over the base rates that is given up for a shorter theory
-LEAST_WEIGHT = 0.01
+LEAST_WEIGHT = 0.1
 MAX_STEPS = 150
 MAX_SCORE = 300.0  # keeps e^score finite during a line search
 
@@ -159,6 +159,8 @@ class Transitions:
                 if self._misfit(fewer) > limit:
                     break
                 weights = fewer
+        while ((weights[1:] > 0) & (weights[1:] < LEAST_WEIGHT)).any():
+            weights = self.learn(penalty, weights, LEAST_WEIGHT)
         return weights
 
     def worths(self, weights: Floats) -> Floats:
