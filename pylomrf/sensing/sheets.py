@@ -15,17 +15,20 @@ from pylomrf.sensing.stamps import CLOCK, DATE, TIME_NAME
 SAMPLE_LINES = 200
 MAX_COLUMNS = 2000
 
+_OPEN_CELL = re.compile(r'(?:^|[\t;|,]) *"(?:[^"]|"")*+\Z')
+
 
 def read_table(source: Source, decimal: str | None, usual_decimal: str | None) -> tuple[pd.DataFrame, str | None]:
     """The rows, indexed by line number, and the decimal mark: the one given, or else proven, or else usual."""
     if "\0" in source.text:
         line = source.text.count("\n", 0, source.text.index("\0")) + 1
         raise InputError(f"{source.name}:{line}: this is not text, as it has a NUL; save the file as CSV in UTF-8")
-    lines = list(islice(io.StringIO(source.text[:2_000_000]), SAMPLE_LINES))
-    header = 0
+    lines = _records(list(islice(io.StringIO(source.text[:2_000_000]), SAMPLE_LINES)))
+    above = 0  # lines, up to the header's last
     try:
         separator, rows = _split(lines)
         header = _header(rows, source.name)
+        above = sum(line.count("\n") for line in lines[: header + 1])
         names, body = rows[header], [row for row in rows[header + 1 :] if any(row)]
         if not body:
             raise InputError(f"{source.name}: there are no readings below the header")
@@ -46,16 +49,16 @@ def read_table(source: Source, decimal: str | None, usual_decimal: str | None) -
                 low_memory=False,
             )
     except pd.errors.ParserWarning:
-        raise _too_wide(source, header + 2) from None
+        raise _too_wide(source, above + 1) from None
     except (csv.Error, pd.errors.ParserError) as error:
         if found := re.search(r"in line (\d+), saw", str(error)):
-            raise _too_wide(source, int(found[1]) + header + 1) from None
+            raise _too_wide(source, int(found[1]) + above) from None
         if found := re.search(r"inside string starting at row (\d+)", str(error)):
             raise InputError(
-                f"{source.name}:{int(found[1]) + header + 2}: a quote opens here and never closes"
+                f"{source.name}:{int(found[1]) + above + 1}: a quote opens here and never closes"
             ) from None
         raise InputError(f"{source.name}: this is not a CSV table: {str(error).strip()}") from None
-    frame.index += header + 2
+    frame.index += above + 1
     while not names[-1] and all(not any(row[len(names) - 1 :]) for row in body):
         names = names[:-1]
     if (extra := frame.iloc[:, len(names) :].notna().any(axis=1)).any():
@@ -74,8 +77,21 @@ def distinct_names(names: list[str]) -> list[str]:
     return list(taken)
 
 
+def _records(lines: list[str]) -> list[str]:
+    """The lines, joined where a quoted cell runs over several, as a spreadsheet's wrapped heading does."""
+    records, start = [], 0
+    while start < len(lines):
+        stop = start + 1
+        if lines[start].count('"') % 2 and _OPEN_CELL.search(lines[start]):
+            stop = next((end + 1 for end in range(stop, len(lines)) if lines[end].count('"') % 2), stop)
+        records.append("".join(lines[start:stop]))
+        start = stop
+    return records
+
+
 def _split(lines: list[str]) -> tuple[str, list[list[str]]]:
     """The separator, and the cells of each line. The comma comes last, since it also marks decimals."""
+    lines = [line.rstrip("\n").replace("\n", " ") for line in lines]
     for separator in "\t;|,":
         rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines]
         filled = [row for row in rows if any(row)]
