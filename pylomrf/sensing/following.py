@@ -87,12 +87,12 @@ class Follower:
         self._model, self._calibrate, self._background, self._layout = model, calibration, background, layout
         self._warm_up, self._name, self._lag, self._path = warm_up, name, lag, state
         self._max_jump, self._on_skip = max_jump, on_skip
-        self._lines, self._heard = Lines(self._skip), set[str]()
+        self._heard: set[str] = set()
         self.skipped = 0
         self.detector: _Detector | None = None
         saved = State.load(state) if state is not None else None
         self._source: dict[str, Any] = saved.source if saved else {}
-        self._torn: str = self._source.get("torn", "")
+        self._lines = Lines(self._skip, self._source.get("torn", ""), self._is_row)
         self._waiting: list[Line] = [(number, text) for number, text in self._source.get("waiting", [])]
         if saved and "position" in self._source:
             kept = Calibration.parse(Source(str(state), self._source["calibration"]))
@@ -107,6 +107,12 @@ class Follower:
         """Lists of moments, which count as delivered once the next is asked for."""
         if self.detector:
             yield from self.detector.answers()
+        if unread := self._source.get("unread"):
+            yield from self._read(unread)
+            self._lines.restart()
+            self._replayed = {text for _, text in self._waiting}
+            if self.detector:
+                self.detector.table.restart()
         for text in texts:
             yield from self._read(text)
         yield from self._read("\n" * bool(self._lines.torn), ended=True)
@@ -116,17 +122,20 @@ class Follower:
     def save(self) -> None:
         if self.detector:
             self.detector.stream.save()
+        elif self._path is not None:
+            State("", self._lag, source=self._source | {"waiting": self._waiting}).save(self._path)
+
+    def _is_row(self, text: str) -> bool:
+        return self.detector is None or self.detector.table.is_row(text)
 
     def _read(self, text: str, ended: bool = False) -> Iterator[list[Moment]]:
+        self._source["unread"] = text
+        self.save()  # at once, since a pipe does not give it twice
         lines = self._lines.of(text)
-        if lines and self._torn:
-            whole, self._torn = self._torn + lines[0][1], ""
-            if self.detector and self.detector.table.is_row(whole):
-                lines[0] = lines[0][0], whole
-        self._source["torn"] = self._torn or self._lines.torn
         # The readers warn of the same thing with each new row.
         with warnings.catch_warnings(record=True, action="always", category=PylomrfWarning) as caught:
             lines = lines if self.detector else self._started(lines, ended)
+            self._source.update(torn=self._lines.unfinished, unread="")
             if self.detector:
                 self.detector.take(self.detector.table.rows(lines))
         for warning in caught:
@@ -165,8 +174,6 @@ class Follower:
                     progress.notice(f"Calibrated on the first {plural(len(series), 'time stamp')}")
                 self._begin(calibration, position)
                 return self._waiting
-        if self._path is not None:
-            State("", self._lag, source=self._source | {"waiting": self._waiting}).save(self._path)
         return []
 
     def _begin(self, calibration: Calibration, position: Position) -> None:
@@ -229,8 +236,6 @@ class _Detector:
             self._source.update(position=asdict(self.table.position), rows=rows)
         if (closing := self._last_point() - 1) >= (self.stream.time or 0):
             self.stream.add(self._facts(closing), closing)
-        else:
-            self.stream.save()
 
     def answers(self) -> Iterator[list[Moment]]:
         return map(self._moments, self.stream.answers())

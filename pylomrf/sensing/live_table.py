@@ -64,8 +64,12 @@ class LiveTable:
         self.position, self._calibration, self._max_jump = position, calibration, max_jump
         self.skipped: deque[tuple[Line, str]] = deque()  # each with its reason
         self._layout = Layout(**position.layout)
-        self.catching_up = position.latest is not None and not position.numbered
+        self.restart()
         self.repeats = 0  # rows that came again after a restart
+
+    def restart(self) -> None:
+        """From here until a new row comes, the feed may be starting over."""
+        self.catching_up = self.position.latest is not None and not self.position.numbered
 
     def points(self, times: Floats) -> Floats:
         """The time point of each time."""

@@ -47,14 +47,27 @@ def skip_message(name: str, line: Line, reason: str) -> str:
 
 
 class Lines:
-    """Numbers the lines of a text that comes in pieces. `torn` is the start of the line that has not ended yet."""
+    """Numbers the lines of a text that comes in pieces. `torn` is the start of the line that has not ended yet.
 
-    def __init__(self, skip: Callable[[Line, str], None]):
-        self.torn, self._count, self._skip = "", 0, skip
+    `before` is such a start from before a restart. It is put back if that `fits`, as the feed may have started over.
+    """
+
+    def __init__(self, skip: Callable[[Line, str], None], before: str, fits: Callable[[str], bool]):
+        self.torn, self._count, self._skip, self._before, self._fits = "", 0, skip, before, fits
+
+    @property
+    def unfinished(self) -> str:
+        return self._before + self.torn
+
+    def restart(self) -> None:
+        self._before, self.torn, self._count = self.unfinished, "", 0
 
     def of(self, text: str) -> list[Line]:
         *whole, torn = (self.torn + text).split("\n")
         self.torn = torn[: LONGEST_LINE + 1]
+        if whole and self._before:
+            whole[0] = mended if self._fits(mended := self._before + whole[0]) else whole[0]
+            self._before = ""
         lines = list(enumerate(whole, self._count + 1))
         self._count += len(whole)
         for line in lines:

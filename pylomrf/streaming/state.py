@@ -40,6 +40,7 @@ class State:
     belief: Belief = field(default_factory=lambda: Belief(0, []))
     facts: dict[int, Facts] = field(default_factory=dict)  # of the time points that the belief does not cover yet
     torn: str = ""  # the start of a line whose end has not come
+    unread: str = ""  # text that was taken from the feed, and comes after `torn`
     source: dict[str, Any] = field(default_factory=dict)  # whatever the maker of the facts needs, to go on
 
     def begin(self, start: int) -> Clock:
@@ -88,7 +89,9 @@ class State:
         for time, predicate, arguments, value in body["facts"]:
             facts.setdefault(time, {})[predicate, tuple(arguments)] = value
         clock, belief = body["clock"] and Clock(**body["clock"]), Belief(body["belief"]["cut"], joints)
-        return State(body["fingerprint"], body["lag"], clock, belief, facts, body["torn"], body["source"])
+        return State(
+            body["fingerprint"], body["lag"], clock, belief, facts, body["torn"], body["unread"], body["source"]
+        )
 
 
 def _checksum(body: dict[str, Any]) -> int:

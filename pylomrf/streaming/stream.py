@@ -57,7 +57,6 @@ class Stream:
         self._plan = plan = Plan(model, evidence, (query, cwa, owa), time_type, rewrites)
         self._path, self._on_skip, self._name = state, on_skip, name
         self._inbox, self._advance = Inbox(plan, max_jump), Advance(plan, self._report)
-        self._lines, self._comments = Lines(self._skip), Comments()
         self.skipped = 0
         self._state = State(plan.fingerprint, lag)
         if starts := [time for time in (start, plan.start) if time is not None]:
@@ -68,7 +67,12 @@ class Stream:
             if (saved := State.load(state)) and saved.fingerprint:
                 saved.check_fits(self._state, state)
                 self._state, self.resumed = saved, True
+        self._lines, self._comments = Lines(self._skip, self._state.torn, self._is_one_fact), Comments()
         self._repeats = 0 if self.resumed else None  # until something new comes, a feed may be starting over
+        if self._state.unread:
+            self.read(self._state.unread)
+            self._lines.restart()
+            self._repeats = 0
 
     @property
     def time(self) -> int | None:
@@ -108,11 +112,10 @@ class Stream:
 
     def read(self, text: str) -> None:
         """Take a piece of the feed's text, which may end in mid-line."""
+        self._state.unread = text
+        self.save()  # at once, since a pipe does not give it twice
         lines = self._lines.of(text)
-        if self._repeats == 0 and self._state.torn and lines and lines[0][0] == 1:
-            lines[0] = self._mended(lines[0])
-        if lines or not self._state.torn or self._repeats is None:
-            self._state.torn = self._lines.torn
+        self._state.torn, self._state.unread = self._lines.unfinished, ""
         for line, entry in entries(self._comments.without(lines)):
             try:
                 if isinstance(entry, InputError):
@@ -126,7 +129,6 @@ class Stream:
             else:
                 if self._repeats is not None and self._is_timed(entry):
                     self._caught_up()
-        self.save()
 
     def add(self, facts: Iterable[Fact], closing: int) -> None:
         """Take facts that a program made, and close the time points up to and including `closing`."""
@@ -167,11 +169,9 @@ class Stream:
     def _is_timed(self, entry: Entry) -> bool:
         return isinstance(entry, Fact) and bool(self._plan.reach.places.get(Signature(entry[0], len(entry.args))))
 
-    def _mended(self, line: Line) -> Line:
-        """The first line after a restart, with its start from before if that makes it one fact."""
-        whole = line[0], self._state.torn + line[1]
-        found = [entry for _, entry in entries([whole])]
-        return whole if len(found) == 1 and isinstance(found[0], Fact) and self._is_timed(found[0]) else line
+    def _is_one_fact(self, text: str) -> bool:
+        found = [entry for _, entry in entries([(0, text)])]
+        return len(found) == 1 and isinstance(found[0], Fact) and self._is_timed(found[0])
 
     def _caught_up(self) -> None:
         if self._repeats:

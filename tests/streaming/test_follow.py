@@ -78,6 +78,25 @@ def test_the_command_calibrates_on_its_first_lines_and_resumes(tmp_path, monkeyp
     assert run(LINES[:90], *state) + run(LINES[90:150], *state) + run(LINES, *state) == whole
 
 
+def test_a_kill_in_mid_row_loses_nothing(detection, tmp_path):
+    class Kill(Exception):
+        pass
+
+    class Pipe(io.BytesIO):
+        def read1(self, size):
+            if not (piece := super().read1(2500)):
+                raise Kill
+            return piece
+
+    text, moments = OPENING.read_bytes(), []
+    options = {"calibration": detection.events.calibration, "state": tmp_path / "state"}
+    for piece in text[:30], text[30:4321], text[4321:4325]:
+        with pytest.raises(Kill):
+            for moment in pylomrf.follow(KB, Pipe(piece), **options):
+                moments.append(moment)
+    assert_same([*moments, *pylomrf.follow(KB, io.BytesIO(text[4325:]), **options)], detection)
+
+
 def test_a_feed_without_a_calibrated_column_is_refused(detection):
     with pytest.raises(pylomrf.InputError, match="no column temperature"):
         list(pylomrf.follow(KB, [line.replace("temperature", "x") for line in LINES], detection.events.calibration))
