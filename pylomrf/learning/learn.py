@@ -32,6 +32,7 @@ from pylomrf.learning.online import adagrad, cda
 from pylomrf.learning.options import Options
 from pylomrf.learning.printing import clausal_text
 from pylomrf.learning.rewriting import rewritten
+from pylomrf.learning.threads import one_blas_thread
 from pylomrf.logic.syntax import Rule, Sentence, Signature
 from pylomrf.logic.theory import Theory
 from pylomrf.model import EvidenceLike, Model, as_evidence
@@ -126,9 +127,10 @@ def learn(
     # With hidden atoms, zero weights can be a saddle; a rule is then first taken to hold as it is written.
     unwritten = 0.0 if all(item.known.all() for item in examples) else 1.0
     start = np.array([sentence.weight or unwritten for sentence in soft])
-    l2 = cross_validated_l2(examples, start, settings) if settings.l2 is None else settings.l2
-    likelihood = Likelihood(examples, settings.seed)
-    path = likelihood.maximise(start, l2, settings.iterations)
+    with one_blas_thread():
+        l2 = cross_validated_l2(examples, start, settings) if settings.l2 is None else settings.l2
+        likelihood = Likelihood(examples, settings.seed)
+        path = likelihood.maximise(start, l2, settings.iterations)
     theory = with_weights(theory, _unless_unseen(path[-1], soft, examples), decimals=6)
     sentences = iter(theory.sentences)
     *learned, added = [[next(sentences) for _ in group] for group in groups]

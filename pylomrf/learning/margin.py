@@ -11,6 +11,7 @@ from pylomrf.learning.examples import Example
 from pylomrf.learning.field import FIXED, LEARNED, LOSS, Field, Solver, extended
 from pylomrf.learning.online import true_counts
 from pylomrf.learning.options import Options
+from pylomrf.learning.threads import one_blas_thread
 
 PATIENCE = 50  # a cut that has been slack for so many rounds is forgotten
 
@@ -23,7 +24,7 @@ def max_margin(examples: Sequence[Example], written: Floats, options: Options) -
     weights: Floats = np.zeros(len(written))
     slack = 0.0
     gaps, margins, idle = np.empty((0, len(written))), np.empty(0), np.empty(0)
-    with progress.task("Cutting planes") as advance:
+    with one_blas_thread(), progress.task("Cutting planes") as advance:
         for _ in range(options.iterations):
             gap = truth - solver.best_counts(extended(weights, options.loss_augmented))
             wrong = -gap[LOSS]

@@ -17,6 +17,7 @@ from pylomrf.arrays import Bools, Floats
 from pylomrf.errors import InputError, plural, warn
 from pylomrf.files import StrPath, replacing
 from pylomrf.formats.lexical import constant_advice, is_constant
+from pylomrf.learning.threads import one_blas_thread
 from pylomrf.model import Model
 from pylomrf.sensing.calibration import DEFAULT_LOCATION, Calibration, Sensor, calibrate, calibration_path, on_grid
 from pylomrf.sensing.detection import Detection, detect
@@ -75,6 +76,7 @@ class Fitted:
         return self.text
 
 
+@one_blas_thread()
 def fit(
     data: Any,
     label: str,
