@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -114,6 +115,7 @@ if __name__ == "__main__":
     parser.add_argument("sets", nargs="*", default=[CAVIAR, *RECORDINGS])
     parser.add_argument("--training-only", action="store_true")
     options = parser.parse_intermixed_args()
+    warnings.simplefilter("ignore", pylomrf.PylomrfWarning)
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.sets:
             if name not in (CAVIAR, *RECORDINGS) or not (options.data / name).is_dir():
