@@ -94,6 +94,29 @@ class Evidence:
         )
         return Evidence(interner.constants, facts, mappings, tuple(origins))
 
+    def certain(self) -> Evidence:
+        """The mappings, and the facts that are plainly true or false."""
+        facts = {
+            signature: Table(table.cells[kept], table.values[kept], table.entries[kept])
+            for signature, table in self.facts.items()
+            if (kept := np.isin(table.values, (0, 1))).any()
+        }
+        return self._renumbered(facts, self.mappings)
+
+    def without_mappings(self) -> Evidence:
+        return self._renumbered(self.facts, {})
+
+    def _renumbered(self, *kinds: Mapping[Signature, Table]) -> Evidence:
+        kept = np.sort(joined([table.entries for kind in kinds for table in kind.values()]))
+        facts, mappings = (
+            {
+                signature: table._replace(entries=np.searchsorted(kept, table.entries))
+                for signature, table in kind.items()
+            }
+            for kind in kinds
+        )
+        return Evidence(self.constants, facts, mappings)
+
     def locate(self, entry: int) -> Location | None:
         """Where an entry stands in its file."""
         for start, locator in reversed(self.origins):

@@ -13,7 +13,7 @@ from pylomrf.converting.problem import Problem
 from pylomrf.converting.sentences import Restater
 from pylomrf.converting.standins import MAX_FACTS, StandIns, bindings, constants
 from pylomrf.errors import InputError, TooLargeError, listing, plural, warn
-from pylomrf.evidence import Entry, Evidence, Fact
+from pylomrf.evidence import Evidence, Fact
 from pylomrf.files import StrPath
 from pylomrf.formats.dialects import DIALECTS, Dialect
 from pylomrf.formats.dialects.writing import Statement, save
@@ -23,7 +23,7 @@ from pylomrf.grounding.relation import Relation
 from pylomrf.grounding.search import Search
 from pylomrf.logic.completion import completion
 from pylomrf.logic.rewrite import map_atoms
-from pylomrf.logic.syntax import Application, Atom, Constant, Rule, Sentence, Signature, Variable, atoms_in, subterms
+from pylomrf.logic.syntax import Application, Atom, Constant, Rule, Sentence, Variable, atoms_in, subterms
 from pylomrf.logic.theory import Declarer
 from pylomrf.logic.typecheck import typed, typed_with_marks
 
@@ -54,7 +54,7 @@ class _Conversion:
             names = listing(signature.name for signature in self.stand_ins.tables.values())
             warn(f"the facts of {names} are computed from the evidence, and there is none; convert again with -e")
         self.closed.update(self.stand_ins.tables.values())
-        databases = [[*self._entries(db, sentences), *self.stand_ins.facts(db)] for db in self.sources]
+        databases = [self._evidence(db, sentences) for db in self.sources]
         theory = replace(self.stand_ins.theory, sentences=tuple(sentences))
         if self.target in ("tuffy", "pracmln"):
             theory = replace(theory, functions={})
@@ -89,10 +89,13 @@ class _Conversion:
         converses = completion([typed(rule, self.stand_ins.theory) for rule in rules], self.stand_ins.theory)
         return [done for sentence in [*implications, *converses] for done in restater.restated(sentence)]
 
-    def _entries(self, db: Database, sentences: list[Sentence]) -> Iterator[Entry]:
-        """The evidence. Where the dialect has no priors, their unit clauses are added to the sentences."""
-        keeps_mappings = self.target in ("lomrf", "alchemy")
-        yield from (e for e in db.evidence if (e.value in (0, 1) if isinstance(e, Fact) else keeps_mappings))
+    def _evidence(self, db: Database, sentences: list[Sentence]) -> Evidence:
+        certain = db.evidence.certain()
+        added = Evidence.of([*self._uncertain(db, sentences), *self.stand_ins.facts(db)])
+        return Evidence.join([certain if self.target in ("lomrf", "alchemy") else certain.without_mappings(), added])
+
+    def _uncertain(self, db: Database, sentences: list[Sentence]) -> Iterator[Fact]:
+        """What states the unknown atoms. Where the dialect has no priors, unit clauses are added to the sentences."""
         for signature, facts in db.facts.items():
             if not len(rows := np.flatnonzero(facts.states[:-1] == State.UNKNOWN)):
                 continue
@@ -107,7 +110,7 @@ class _Conversion:
                 if is_prior:
                     odds = math.log(chance) - math.log1p(-chance)
                     sentences += [Sentence(Atom(signature.name, tuple(map(Constant, names))), odds)] * bool(odds)
-                yield from [Fact(signature.name, names, None)] * (closed and keeps_mappings)
+                yield from [Fact(signature.name, names, None)] * (closed and self.target != "pracmln")
             if closed and self.target == "pracmln":  # it has no unknown atoms in a closed predicate
                 self.closed.remove(signature)
                 test = Search(db).questions.test(Atom(signature.name, tuple(variables)), State.FALSE)
@@ -120,8 +123,8 @@ def _with_domains(statement: Statement, sources: Sequence[Database]) -> Statemen
     theory, is_tuffy = statement.theory, statement.dialect == "tuffy"
     declared = {} if is_tuffy else dict(theory.domains)
     unlisted: dict[str, list[list[str]]] = defaultdict(lambda: [[] for _ in sources])
-    for number, (source, entries) in enumerate(zip(sources, statement.databases, strict=True)):
-        kept = Database(replace(theory, domains=declared), theory.sentences, Evidence.of(entries), source.assumptions)
+    for number, (source, evidence) in enumerate(zip(sources, statement.databases, strict=True)):
+        kept = Database(replace(theory, domains=declared), theory.sentences, evidence, source.assumptions)
         for name in (name for name in theory.types if name in kept.domains):
             wanted = source.domains.get(name)
             if wanted and len(wanted) > MAX_FACTS and statement.dialect in ("tuffy", "pracmln"):
@@ -140,7 +143,7 @@ def _with_domains(statement: Statement, sources: Sequence[Database]) -> Statemen
         marker = declarer.declare(f"Known_{name}", [name])
         pairs = zip(statement.databases, each, strict=True)
         statement = statement._replace(
-            databases=[[*entries, *(Fact(marker.name, (c,)) for c in lost)] for entries, lost in pairs],
+            databases=[Evidence.join([e, Evidence.of(Fact(marker.name, (c,)) for c in lost)]) for e, lost in pairs],
             closed=statement.closed | {marker},
             notes={**statement.notes, marker: f"the constants of {name} that nothing else mentions"},
         )
@@ -171,15 +174,18 @@ def _with_arguments(statement: Statement) -> Statement:
     def filled(atom: Atom) -> Atom:
         return Atom(new[atom.signature].name, (Constant(UNIT),)) if atom.signature in new else atom
 
-    def entry(old: Entry) -> Entry:
-        if isinstance(old, Fact) and not old.args:
-            return Fact(new[Signature(old.predicate, 0)].name, (UNIT,), old.value)
-        return old
+    def filled_facts(old: Evidence) -> Evidence:
+        unit = np.array([[len(old.constants)]])
+        facts = {
+            new.get(s, s): table._replace(cells=unit.repeat(len(table.cells), axis=0)) if s in new else table
+            for s, table in old.facts.items()
+        }
+        return replace(old, constants=[*old.constants, UNIT], facts=facts)
 
     sentences = tuple(replace(s, content=map_atoms(s.formula, filled)) for s in theory.sentences)
     return statement._replace(
         theory=replace(declarer.theory, sentences=sentences, domains={**theory.domains, type_name: (UNIT,)}),
-        databases=[list(map(entry, entries)) for entries in statement.databases],
+        databases=list(map(filled_facts, statement.databases)),
         query=frozenset(new.get(signature, signature) for signature in statement.query),
         closed=frozenset(new.get(signature, signature) for signature in statement.closed),
         notes={new[old]: f"this stands for {old.name}()" for old in bare}

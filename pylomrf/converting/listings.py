@@ -1,7 +1,12 @@
 """Evidence and results, between a dialect's text and the tables CSV and JSON."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import filterfalse
+
+import numpy as np
 
 from pylomrf.errors import InputError, Source
 from pylomrf.evidence import Entry, Evidence, Fact, FunctionValue
@@ -64,7 +69,11 @@ def _entry(row: Row) -> Entry:
     if row.value == "":
         raise InputError("this row has no value: write 1, 0, a probability, or ? for unknown", row.where)
     unknown = row.value is not None and row.value.lower() in ("?", "unknown")
-    return Fact(row.predicate, tuple(row.arguments), None if unknown else probability(row.value or "1", row.where))
+    return Fact(row.predicate, tuple(row.arguments), None if unknown else _value(row))
+
+
+def _value(row: Row) -> float:
+    return 1.0 if row.value is None or row.value == "1" else probability(row.value, row.where)
 
 
 def _table(entries: list[Entry], kind: TableFormat) -> str:
@@ -77,22 +86,25 @@ def _table(entries: list[Entry], kind: TableFormat) -> str:
     return table_text([(e.predicate if isinstance(e, Fact) else e.function, e.args) for e in entries], columns, kind)
 
 
-def _stated(evidence: Evidence, dialect: Dialect) -> Iterator[Entry]:
-    style, spelt = SPELLINGS[dialect].constant, dict[str, str]()
-
-    def constant(name: str, number: int) -> str:
-        if name not in spelt:
-            allowed = is_constant(name) if dialect == "lomrf" else style.allows(name)
-            if not allowed and dialect == "lomrf":
-                raise InputError(constant_advice(name), evidence.locate(number))
-            spelt[name] = name if allowed else style.repair(name, "")  # which only adds quotes
-        return spelt[name]
-
-    for number, entry in enumerate(evidence):
-        if problem := _problem(entry, dialect):
-            raise InputError(problem, evidence.locate(number))
-        entry = entry._replace(args=tuple(constant(name, number) for name in entry.args))
-        yield entry if isinstance(entry, Fact) else entry._replace(result=constant(entry.result, number))
+def _stated(evidence: Evidence, dialect: Dialect) -> Evidence:
+    """The evidence with quotes around the constants that need them."""
+    for (name, _), table in evidence.facts.items():
+        for row in np.unique(table.values, return_index=True)[1].tolist():
+            value = None if math.isnan(table.values[row]) else float(table.values[row])
+            if problem := _problem(Fact(name, (), value), dialect):
+                raise InputError(problem, evidence.locate(table.entries[row]))
+    for (name, _), table in evidence.mappings.items():
+        if problem := _problem(FunctionValue("", name, ()), dialect):
+            raise InputError(problem, evidence.locate(table.entries[0]))
+    if dialect != "lomrf":
+        style = SPELLINGS[dialect].constant
+        return replace(evidence, constants=[c if style.allows(c) else style.repair(c, "") for c in evidence.constants])
+    for name in filterfalse(is_constant, evidence.constants):
+        holding = (
+            n for n, e in enumerate(evidence) if name in (e.args if isinstance(e, Fact) else (e.result, *e.args))
+        )
+        raise InputError(constant_advice(name), evidence.locate(next(holding)))
+    return evidence
 
 
 def _problem(entry: Entry, dialect: Dialect) -> str:

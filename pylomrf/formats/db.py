@@ -1,7 +1,8 @@
 """LoMRF's evidence files (.db). These can be huge, so one regular expression reads them, not pyparsing."""
 
+import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from operator import itemgetter
@@ -10,7 +11,7 @@ import numpy as np
 
 from pylomrf.arrays import Floats, runs, starts_of
 from pylomrf.errors import InputError, Location, Source
-from pylomrf.evidence import Entry, Evidence, Fact, Interner, Table
+from pylomrf.evidence import Entry, Evidence, Fact, FunctionValue, Interner, Table
 from pylomrf.files import StrPath, read_source
 from pylomrf.formats.lexical import (
     CONSTANT,
@@ -90,7 +91,24 @@ def evidence_from_values(values: Mapping[str, EvidenceValue] | Iterable[str | Se
 
 def evidence_text(entries: Iterable[Entry]) -> str:
     """The text of an evidence file that reads back as these entries."""
-    return "".join(f"{entry_text(entry)}\n" for entry in entries)
+    if not isinstance(entries, Evidence):
+        return "".join(f"{entry_text(entry)}\n" for entry in entries)
+    return bulk_text(entries, _valued)
+
+
+def bulk_text(evidence: Evidence, valued: Callable[[str, float | None], str]) -> str:
+    """A line for each entry. `valued` gives that of an atom which is not plainly true."""
+    names, lines = np.array(evidence.constants, dtype=object), np.empty(len(evidence), dtype=object)
+    for (name, _), table in evidence.facts.items():
+        rows = zip(*names[table.cells.T].tolist(), strict=True) if table.cells.size else [()] * len(table.entries)
+        atoms = [f"{name}({arguments})" for arguments in map(", ".join, rows)]
+        for row in np.flatnonzero(table.values != 1).tolist():
+            atoms[row] = valued(atoms[row], None if math.isnan(value := float(table.values[row])) else value)
+        lines[table.entries] = atoms
+    for (name, _), table in evidence.mappings.items():
+        mapped = (FunctionValue(row[-1], name, row[:-1]) for row in names[table.cells].tolist())
+        lines[table.entries] = list(map(entry_text, mapped))
+    return "\n".join([*lines.tolist(), ""])
 
 
 def entry_text(entry: Entry) -> str:

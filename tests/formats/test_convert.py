@@ -136,6 +136,7 @@ def test_tables_as_people_save_them(table, files, capsys):
         ("predicate,arg1,truth\nP,A,0", "lomrf", "2:1: the column truth has no meaning"),
         ("predicate,arg1,arg1,value\nP,A,B,1", "lomrf", "1:1: the header has the column arg1 twice"),
         ("predicate,arg1,value\nP,A,1\nP,B", "lomrf", "3:1: this row has no value"),
+        ('[{"predicate": "P", "value": 0},\n{"predicate": "Q"}]', "lomrf", "2:1: this row has no value"),
         ("predicate,arg1\nP,ann", "lomrf", "2:1: ann is not a constant"),
         ('predicate,arg1\nP,"A) Q(B"', "lomrf", "2:1: 'A) Q(B' is not a constant"),
         ("predicate,arg1,value\nP,A,0.5", "alchemy", "2:1: the evidence of alchemy has no priors"),

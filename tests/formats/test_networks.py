@@ -121,6 +121,7 @@ def test_other_peoples_networks(files, capsys):
     [
         ("p wcnf 2 1\n1.5 -2 1\n", "2:1: WCNF holds whole numbers only; LoMRF's DIMACS is not valid"),
         ("p wcnf 2 2 9\n1 -2 0\n", "promises 2 clauses"),
+        ("p wcnf 2\n1 -2 0\n", "1:1: expected one header"),
         ("h 1 2 0\n3 -1", "2:1: this clause has no closing 0"),
         ("MARKOV\n2\n2 3\n0", "3:3: variable 1 has 3 values"),
         ("MARKOV\n1\n2\n1\n1 0\n2 1", "ends too early"),

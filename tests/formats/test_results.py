@@ -67,3 +67,9 @@ def test_a_cell_is_never_a_formula():
     assert list(csv.reader(io.StringIO(text)))[1] == ["P", "'-A1", "-5", "0.5", "0.0"]
     for cell in "=1+1", "@x", "+A", " =x", "'=x":
         assert safe_cell(cell) == f"'{cell}" and plain_cell(safe_cell(cell)) == cell
+
+
+@pytest.mark.parametrize("cell", ["green tea", '"A,B"', '"A)\nQ(B"'])
+def test_a_cell_holds_one_constant(cell):
+    with pytest.raises(InputError, match=r"t:2:1: .* is not one constant"):
+        parse_result(Source("t", f"predicate,arg1,value\nP,{cell},0.5\n"))

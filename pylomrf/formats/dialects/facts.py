@@ -1,7 +1,6 @@
 """The evidence files of Alchemy, Tuffy and pracmln."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from pylomrf.errors import InputError, Location, Source
@@ -19,7 +18,7 @@ _ENTRY = re.compile(
     rf"(?:[ \t]*+({NUMBER})[ \t]*+$|[ \t]*+\.(?![0-9]))?+\s*+",
     re.MULTILINE,
 )
-_SPACE = re.compile(r"\s*")
+_DOMAIN = re.compile(DOMAIN.pattern + r"\s*+")
 
 
 class Database(NamedTuple):
@@ -41,7 +40,8 @@ def parse_databases(source: Source, dialect: Dialect) -> list[Database]:
 def _database(source: Source, text: str, start: int, stop: int, dialect: Dialect) -> Database:
     entries, offsets, domains = list[Entry](), list[int](), dict[str, list[str | range]]()
     words = re.compile(WORD).findall
-    while (start := _SPACE.match(text, start, stop).end()) < stop:  # type: ignore[union-attr]
+    start = stop - len(text[start:stop].lstrip())
+    while start < stop:
         if found := _ENTRY.match(text, start, stop):
             result, before, sign, name, written, after = found.groups()
             arguments = tuple(words(written))
@@ -52,7 +52,7 @@ def _database(source: Source, text: str, start: int, stop: int, dialect: Dialect
             else:
                 entries.append(Fact(name, arguments, 0.0 if sign else 1.0))
             offsets.append(start)
-        elif dialect == "pracmln" and (found := DOMAIN.match(text, start, stop)):
+        elif dialect == "pracmln" and (found := _DOMAIN.match(text, start, stop)):
             domains.setdefault(found[1], []).extend(members(found, Location(source, 0)))
         else:
             line = text[start : start + 30].partition("\n")[0]
@@ -83,12 +83,8 @@ def _unusual(found: re.Match[str], arguments: tuple[str, ...], dialect: Dialect,
     return Fact(name, arguments, 1 - value if sign else value)
 
 
-def facts_text(entries: Iterable[Entry], dialect: Dialect) -> str:
-    """An evidence file of entries that the dialect can state, with names that it allows."""
-    return "".join(f"{_tuffy_line(entry) if dialect == 'tuffy' else db.entry_text(entry)}\n" for entry in entries)
-
-
-def _tuffy_line(entry: Entry) -> str:
-    if isinstance(entry, Fact) and entry.value and entry.value < 1:
-        return f"{number_text(entry.value)} {db.entry_text(entry._replace(value=1.0))}"
-    return db.entry_text(entry)
+def facts_text(evidence: Evidence, dialect: Dialect) -> str:
+    """The text of evidence that the dialect can state, with names that it allows."""
+    if dialect != "tuffy":
+        return db.evidence_text(evidence)
+    return db.bulk_text(evidence, lambda atom, value: f"{number_text(value)} {atom}" if value else f"!{atom}")

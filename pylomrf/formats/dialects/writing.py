@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pylomrf.errors import InputError
-from pylomrf.evidence import Entry, Fact, FunctionValue
+from pylomrf.evidence import Evidence
 from pylomrf.files import check_output
 from pylomrf.formats.compiled import formula_text
 from pylomrf.formats.dialects import Dialect
@@ -45,7 +45,7 @@ class Statement(NamedTuple):
 
     dialect: Dialect
     theory: Theory
-    databases: Sequence[Sequence[Entry]]
+    databases: Sequence[Evidence]
     query: frozenset[Signature]
     closed: frozenset[Signature]
     notes: Mapping[Signature, str]  # what the predicates that nobody wrote stand for
@@ -55,9 +55,9 @@ def save(statement: Statement, folder: Path, inputs: Sequence[str]) -> list[Path
     """Write theory.mln, evidence.db (numbered, if there are several), args and, if any name changes, names.csv."""
     writer = _Writer(statement)
     texts = {"theory.mln": writer.theory_text()}
-    for number, entries in enumerate(statement.databases, start=1):
+    for number, evidence in enumerate(statement.databases, start=1):
         name = "evidence.db" if len(statement.databases) == 1 else f"evidence-{number}.db"
-        texts[name] = facts_text(map(writer.entry, entries), statement.dialect)
+        texts[name] = facts_text(writer.evidence(evidence), statement.dialect)
     texts["args"] = writer.arguments("evidence.db" if "evidence.db" in texts else "evidence-1.db")
     if (changes := writer.changes()) or (folder / "names.csv").exists():  # an earlier list must not outlive its theory
         csv.writer(out := io.StringIO(), lineterminator="\n").writerows([("kind", "original", "converted"), *changes])
@@ -89,9 +89,7 @@ class _Writer:
         yield from (m for members in self.statement.theory.domains.values() for m in members if isinstance(m, str))
         terms = subterms(term for formula in formulas for atom in atoms_in(formula) for term in atom.args)
         yield from (term.name for term in terms if isinstance(term, Constant))
-        for entries in self.statement.databases:
-            for entry in entries:
-                yield from entry.args if isinstance(entry, Fact) else (entry.result, *entry.args)
+        yield from (name for evidence in self.statement.databases for name in evidence.constants)
 
     def changes(self) -> list[tuple[str, ...]]:
         rows = [("predicate", str(old), f"{new}/{old.arity}") for old, new in self.predicates.items()]
@@ -99,12 +97,10 @@ class _Writer:
         rows += [("constant", old, new) for old, new in self.constants.items()]
         return [tuple(map(safe_cell, row)) for row in rows if row[1] != row[2]]
 
-    def entry(self, entry: Entry) -> Entry:
-        arguments = tuple(map(self.constants.__getitem__, entry.args))
-        if isinstance(entry, Fact):
-            return Fact(self.predicates[Signature(entry.predicate, len(arguments))], arguments, entry.value)
-        function = self.functions[Signature(entry.function, len(arguments))]
-        return FunctionValue(self.constants[entry.result], function, arguments)
+    def evidence(self, old: Evidence) -> Evidence:
+        facts = {Signature(self.predicates[s], s.arity): table for s, table in old.facts.items()}
+        mappings = {Signature(self.functions[s], s.arity): table for s, table in old.mappings.items()}
+        return Evidence(list(map(self.constants.__getitem__, old.constants)), facts, mappings)
 
     def arguments(self, evidence: str) -> str:
         """The target tool's flags. pracmln takes its settings as JSON."""
