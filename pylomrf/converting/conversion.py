@@ -50,11 +50,11 @@ class _Conversion:
     def statement(self) -> Statement:
         self._warn_of_losses()
         sentences = self._sentences()
-        if self.stand_ins.tables and not any(map(len, self.problem.databases)):
-            names = listing(signature.name for signature in self.stand_ins.tables.values())
-            warn(f"the facts of {names} are computed from the evidence, and there is none; convert again with -e")
         self.closed.update(self.stand_ins.tables.values())
         databases = [self._evidence(db, sentences) for db in self.sources]
+        empty = [signature.name for signature in self.stand_ins.tables.values() if signature not in databases[0].facts]
+        if empty and not any(map(len, self.problem.databases)):
+            warn(f"the facts of {listing(empty)} come from the evidence, and there is none; convert again with -e")
         theory = replace(self.stand_ins.theory, sentences=tuple(sentences))
         if self.target in ("tuffy", "pracmln"):
             theory = replace(theory, functions={})

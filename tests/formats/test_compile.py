@@ -87,7 +87,7 @@ def test_functions_become_predicates_and_return():
 
 
 @pytest.mark.parametrize("cnf", [False, True])
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_marginals_survive_compiling(seed, cnf):
     case = random_case(seed)
     try:

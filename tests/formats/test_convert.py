@@ -1,10 +1,12 @@
 """What `convert` writes."""
 
 import json
+import resource
 from pathlib import Path
 
 import pytest
 
+import pylomrf
 from tests.formats.cases import run
 
 THEORY = """time = {0,...,2}
@@ -146,3 +148,26 @@ def test_mistakes_in_a_table(table, target, message, files, capsys):
     files(t_csv=table)
     assert run(f"convert --from csv --to {target} -e t.csv") == 1
     assert message in capsys.readouterr().err
+
+
+def test_built_ins_on_text_become_facts(files):
+    files(t_mln="n = {1,...,3}\nP(n)\n2 IsEven(x) => P(x)", e_db="", b_py="def IsEven(n):\n    return int(n) % 2 == 0")
+    written = converted("lomrf", "alchemy", "-q P -dynamic b.py")
+    assert written["theory.mln"].endswith("2 !HoldsIsEven(x) v P(x)\n")
+    assert written["evidence.db"] == "HoldsIsEven(2)\n"
+    files(t_mln='is-a(w)\n1 substr("h", x) => is-a(x)', e_db='?is-a("the")\n?is-a("a")')
+    assert converted("alchemy", "lomrf", "-q is-a")["evidence.db"] == "HoldsSubstr(The)\n"
+
+
+def test_a_full_disk_leaves_the_earlier_files(files):
+    files(t_mln="P(t)\n1 P(x)", e_db="P(A)")
+    earlier = converted("lomrf", "tuffy", "-q P")
+    files(t_mln="P(t)\n2 P(x)", e_db="".join(f"P({number})\n" for number in range(200)))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(pylomrf.InputError, match="cannot write"):
+            pylomrf.convert(pylomrf.Problem.load("t.mln", "e.db", dialect="lomrf"), "tuffy", "out")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {file.name: file.read_text() for file in Path("out").iterdir()} == earlier

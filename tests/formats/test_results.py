@@ -71,5 +71,5 @@ def test_a_cell_is_never_a_formula():
 
 @pytest.mark.parametrize("cell", ["green tea", '"A,B"', '"A)\nQ(B"'])
 def test_a_cell_holds_one_constant(cell):
-    with pytest.raises(InputError, match=r"t:2:1: .* is not one constant"):
+    with pytest.raises(pylomrf.InputError, match=r"t:2:1: .* is not one constant"):
         parse_result(Source("t", f"predicate,arg1,value\nP,{cell},0.5\n"))
