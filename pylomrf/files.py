@@ -2,6 +2,7 @@
 
 import os
 import stat
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,10 +14,10 @@ StrPath = str | os.PathLike[str]
 
 
 def read_source(path: StrPath, wanted_at: Location | None = None) -> Source:
-    """Read a UTF-8 file, with or without a byte-order mark."""
+    """Read a UTF-8 file, with or without a byte-order mark. An accent that stands apart joins its letter."""
     file = Path(path)
     try:
-        return Source(str(path), file.read_text(encoding="utf-8-sig"))
+        return Source(str(path), unicodedata.normalize("NFC", file.read_text(encoding="utf-8-sig")))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: this is not UTF-8 text; save the file as UTF-8") from None

@@ -102,6 +102,12 @@ def test_a_file_that_is_not_utf8_is_named(capsys):
     assert "evidence.db:2: this is not UTF-8" in capsys.readouterr().err
 
 
+def test_both_spellings_of_an_accent_are_one_name(capsys):
+    Path("evidence.db").write_text("Cue(Zo\u00eb)\n!On(Zoe\u0308)\nCue(Zoe\u0308y)\n", encoding="utf-8")
+    assert main(BASIC.split()) == 0
+    assert capsys.readouterr().out.partition("On(Z")[2] == "o\u00eby) 0.7310586\n"
+
+
 def test_help_and_version(capsys):
     assert [main(words) for words in (["--help"], ["infer", "-h"], ["infer", "-v"], ["infr"])] == [0, 0, 0, 2]
     out, err = capsys.readouterr()
