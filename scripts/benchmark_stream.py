@@ -6,11 +6,9 @@ With --folder, the theory is its theory.mln, and the Happens facts of its eviden
 """
 
 import argparse
-import os
 import re
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -18,6 +16,7 @@ from itertools import count, takewhile
 from pathlib import Path
 from random import Random
 
+from timing import PYLOMRF, measured
 from workloads import narrative
 
 SHORT_RUN = 10_000
@@ -43,21 +42,16 @@ def feed(evidence: str, steps: int) -> Iterator[tuple[int, str]]:
     return ((time, f"Happens({event}, {time})\n") for time, event in takewhile(lambda pair: pair[0] < steps, endless))
 
 
-def backlog(command: list[str], evidence: str, steps: int, folder: Path) -> int:
-    """Returns the peak memory, in KB."""
+def backlog(command: list[str], evidence: str, steps: int, folder: Path) -> float:
+    """Returns the peak memory, in MB."""
     with (folder / "feed.db").open("w") as file:
         file.writelines(line for _, line in feed(evidence, steps))
     (folder / "state").unlink(missing_ok=True)
-    started = time.perf_counter()
     with (folder / "feed.db").open() as facts:
-        process = subprocess.Popen(command, stdin=facts, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, used = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"this failed: {' '.join(command)}")
-    elapsed, cpu = time.perf_counter() - started, used.ru_utime + used.ru_stime
-    speed = f"{steps / elapsed:,.0f} steps a second ({steps / cpu:,.0f} by CPU time)"
-    print(f"backlog of {steps:,} steps, start-up included: {speed}, {used.ru_maxrss / 1024:.1f} MB", flush=True)
-    return used.ru_maxrss
+        seconds, cpu, megabytes = measured(command, stdin=facts)
+    speed = f"{steps / seconds:,.0f} steps a second ({steps / cpu:,.0f} by CPU time)"
+    print(f"backlog of {steps:,} steps, start-up included: {speed}, {megabytes:.1f} MB", flush=True)
+    return megabytes
 
 
 def live(command: list[str], evidence: str, steps: int, lag: int) -> None:
@@ -93,7 +87,7 @@ def main() -> None:
         folder = Path(name)
         (folder / "theory.mln").write_text(theory)
         (folder / "background.db").write_text(re.sub(r"(?m)^Happens.*\n", "", evidence))
-        command = [sys.executable, "-m", "pylomrf", "stream", "-q", "HoldsAt/2", "--lag", str(options.lag), *flags]
+        command = [*PYLOMRF, "stream", "-q", "HoldsAt/2", "--lag", str(options.lag), *flags]
         command += ["-i", str(folder / "theory.mln"), "-e", str(folder / "background.db")]
         command += ["--state", str(folder / "state")] * options.state
         live(command, evidence, options.live, options.lag)
