@@ -1,11 +1,14 @@
 """`pylomrf explain`: the formulas and facts behind one answer."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from pylomrf.cli import console, flags
 from pylomrf.cli.parser import Parser, keyword, positive_integer
+from pylomrf.errors import InputError
 from pylomrf.explaining.explain import DEFAULT_TOP, explain
 from pylomrf.files import check_output
+from pylomrf.formats.results import read_result
 
 
 def run(arguments: Sequence[str]) -> None:
@@ -32,6 +35,8 @@ def run(arguments: Sequence[str]) -> None:
     model = flags.load_model(options)
     if options.result:
         check_output(options.result, flags.input_files(model, options))
+        if _holds_result(options.result):
+            parser.error(f"{options.result} holds a result, which the explanation would replace; leave out -r")
     explanation = explain(
         model,
         model.read_evidence(*options.evidence),
@@ -42,3 +47,11 @@ def run(arguments: Sequence[str]) -> None:
         **flags.engine_options(options),
     )
     console.emit(explanation.json() if options.json or options.format == "json" else str(explanation), options.result)
+
+
+def _holds_result(path: str) -> bool:
+    """As it does when a command line of infer was copied with its -r."""
+    try:
+        return Path(path).is_file() and bool(read_result(path).atoms)
+    except InputError:
+        return False

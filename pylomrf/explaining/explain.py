@@ -1,6 +1,7 @@
 """Explains one answer: solves as usual, and then asks what would change it."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -48,7 +49,7 @@ def explain(
     if task not in ("marginal", "map") or top < 1:
         raise InputError(f"task must be marginal or map and top must be positive, but they are {task} and {top}")
     evidence = as_evidence(evidence)
-    fact = _parsed(_without_functions(atom, evidence), model)
+    fact = _parsed(_without_functions(unicodedata.normalize("NFC", atom), evidence), model)
     signature, name = Signature(fact.predicate, len(fact.args)), f"{fact.predicate}({','.join(fact.args)})"
     db = model.database(evidence, query or [signature], cwa, owa)
     if (state := _state(fact, db)) != State.UNKNOWN:

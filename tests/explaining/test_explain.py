@@ -103,3 +103,17 @@ def test_an_atom_may_be_written_with_function_terms():
     assert explain(model, evidence, "Tall( father(father(Ann)) )").atom == "Tall(Cy)"
     with pytest.raises(pylomrf.InputError, match=r"no mapping for father\(Cy\)"):
         explain(model, evidence, "Tall(father(Cy))")
+
+
+def test_an_accent_that_stands_apart_joins_its_letter():
+    assert explain(pylomrf.Model.parse("p = {Zoë}\nTall(p)\n1 Tall(x)"), None, "Tall(Zoe\u0308)").atom == "Tall(Zoë)"
+
+
+def test_an_explanation_replaces_another_but_never_a_result(tmp_path, capsys):
+    flags = [*GREENHOUSE, "-r", str(output := tmp_path / "out")]
+    for more in [], ["--json"], []:
+        assert main(["explain", "HoldsAt(Wet,8)", *flags, *more]) == 0
+    assert main(["infer", *flags]) == 0
+    result = output.read_text()
+    assert main(["explain", "HoldsAt(Wet,8)", *flags]) == 2
+    assert "holds a result" in capsys.readouterr().err and output.read_text() == result
