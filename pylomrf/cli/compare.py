@@ -78,6 +78,7 @@ def _parser() -> Parser:
     add("--top", type=whole_number, default=DEFAULT_SHOWN, metavar="N", help=f"rows to list; default: {DEFAULT_SHOWN}")
     add("--json", action="store_true", help="give the report as JSON")
     add("--plot", metavar="FILE", help="draw both results and their difference (.png, .pdf or .svg)")
+    add("--format", metavar="FORMAT", help="no effect")
     add("-mapOutput", "--map-output-type", type=keyword("all", "positive"), metavar="all|positive", help="no effect")
     flags.add_model_flags(parser, required=False)
     flags.add_engine_flags(parser)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -61,7 +62,8 @@ def test_a_dead_worker_costs_no_file_but_one_that_always_kills_it(capfd):
 def test_a_stopped_run_leaves_no_worker_and_keeps_what_was_finished(stop, status, capsys, in_process):
     write("days/b.db", "Cue(777)\n")
     command = [sys.executable, "-m", "pylomrf", "batch", "days", *MODEL, "-r", "out", "-j", "1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a suite run with & would pass on SIG_IGN
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heeding) as process:
         worker = waiting_worker()
         process.send_signal(getattr(signal, stop))
         said = process.communicate(timeout=30)[1]
