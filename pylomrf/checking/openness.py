@@ -1,6 +1,6 @@
 """Predicates whose world assumption is probably not the intended one."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from pylomrf.checking.survey import Slip, Survey
 from pylomrf.checking.timelines import LINK_NAMES, Timelines
@@ -24,7 +24,7 @@ def open_inputs(survey: Survey, timelines: Timelines) -> dict[Signature, Slip]:
     slips = {}
     for signature in sorted(db.assumptions.open_by_default & first_uses.keys() - with_prior):
         # Bare clauses have no direction, so there only a name tells an input from a hidden predicate.
-        named = signature.name.startswith(("Happens", *LINK_NAMES)) or "event" in db.theory.predicates[signature]
+        named = _is_named_as_input(signature.name, db.theory.predicates[signature])
         if signature in survey.rules or (signature in inferred and not named):
             continue
         only_read = signature not in survey.concluding and (signature in in_rules or bool(timelines.fluents))
@@ -36,6 +36,29 @@ def open_inputs(survey: Survey, timelines: Timelines) -> dict[Signature, Slip]:
             first_uses[signature].where,
         )
     return slips
+
+
+def _is_named_as_input(name: str, types: Sequence[str]) -> bool:
+    """An event at a time, or a link between two times; but not Risky(event) or NextWord(word)."""
+    is_link = name.startswith(LINK_NAMES) and len(types) == 2 and types[0] == types[1]
+    return is_link or name.startswith("Happens") or ("event" in types and len(set(types)) > 1)
+
+
+def closed_effects(survey: Survey, timelines: Timelines, meant: Collection[Signature]) -> Iterator[Slip]:
+    """Predicates that start or end fluents, and that a stream closes since => or <=> defines them and not :-."""
+    db, defined = survey.db, {signature: uses[0][1] for signature, uses in survey.implying.items()}
+    for _, reading in survey.written():
+        if isinstance(formula := reading.sentence.formula, Iff) and isinstance(formula.left, Atom):
+            defined.setdefault(formula.left.signature, formula.left)
+    for signature in sorted(defined.keys() & timelines.effects & db.assumptions.closed - {*meant, *db.evidence.facts}):
+        if not _is_named_as_input(signature.name, db.theory.predicates[signature]):
+            yield Slip(
+                "closed-head",
+                True,
+                f"{signature} heads no rule (:-), so a stream closes it and this formula cannot make it true",
+                f"Give -owa {signature} to have it inferred, or -cwa {signature} if the feed gives it.",
+                defined[signature].where,
+            )
 
 
 def closed_heads(survey: Survey, timelines: Timelines) -> Iterator[Slip]:

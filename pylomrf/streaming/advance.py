@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pylomrf.errors import UnsatisfiableError, listing
+from pylomrf.errors import TooLargeError, UnsatisfiableError, listing
 from pylomrf.evidence import Fact
 from pylomrf.formats.db import entry_text
 from pylomrf.streaming.filtering import Belief, Filter, Questions, Step
@@ -33,7 +33,10 @@ class Advance:
             except UnsatisfiableError as error:
                 if last == clock.answered:
                     self._leave_out(state, clock, error)
-                self._length = max((last + 1 - clock.answered) // 4, 1)
+            except TooLargeError:
+                if last == clock.answered:
+                    raise
+            self._length = max((last + 1 - clock.answered) // 4, 1)  # the time points before the trouble have answers
         self._length = min(4 * self._length, self._longest)
         state.belief, clock.answered = belief, last + 1
         for time in [time for time in state.facts if time < belief.cut - self._plan.reach.span]:

@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -63,7 +64,7 @@ class Lines:
         self._before, self.torn, self._count = self.unfinished, "", 0
 
     def of(self, text: str) -> list[Line]:
-        *whole, torn = (self.torn + text).split("\n")
+        *whole, torn = unicodedata.normalize("NFC", self.torn + text).split("\n")
         self.torn = torn[: LONGEST_LINE + 1]
         if whole and self._before:
             whole[0] = mended if self._fits(mended := self._before + whole[0]) else whole[0]
@@ -76,24 +77,23 @@ class Lines:
         return [line for line in lines if len(line[1]) <= LONGEST_LINE]
 
 
-class Comments:
-    """Takes comments out. One may run over several lines if it starts its first line."""
+def without_comments(lines: Sequence[Line], opened: Line | None) -> tuple[list[Line], Line | None]:
+    """The rest of the lines, and the line that opened a comment which has not ended yet.
 
-    def __init__(self) -> None:
-        self.opened: Line | None = None
-
-    def without(self, lines: Sequence[Line]) -> list[Line]:
-        kept = []
-        for number, text in lines:
-            if self.opened:
-                _, end, text = text.partition("*/")
-                self.opened = None if end else self.opened
-            text = (_COMMENT.sub(" ", text) if "/" in text else text).strip()
-            if text.startswith("/*"):
-                self.opened = number, text
-            elif text:
-                kept.append((number, text))
-        return kept
+    In a line that is malformed anyway, `/*` opens none, since noise would then swallow the feed.
+    """
+    kept = []
+    for number, text in lines:
+        if opened:
+            _, end, text = text.partition("*/")
+            opened = None if end else opened
+        if "/" in text:
+            before, start, rest = (text := _COMMENT.sub(" ", text)).partition("/*")
+            if start and not any(isinstance(entry, InputError) for _, entry in entries([(number, before)])):
+                text, opened = before, (number, start + rest)
+        if text := text.strip():
+            kept.append((number, text))
+    return kept, opened
 
 
 def entries(lines: Sequence[Line]) -> Iterator[tuple[Line, Entry | InputError]]:

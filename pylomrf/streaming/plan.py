@@ -2,17 +2,21 @@
 
 import hashlib
 from collections import defaultdict
+from copy import copy
 from functools import cached_property
 from math import prod
 
 import numpy as np
 
+from pylomrf.checking.openness import closed_effects
+from pylomrf.checking.survey import Survey
+from pylomrf.checking.timelines import Timelines
 from pylomrf.constants import FIRST_SYMBOL, Domain
-from pylomrf.errors import InputError
+from pylomrf.errors import InputError, warn
 from pylomrf.evidence import Evidence, Fact
 from pylomrf.formats.db import entry_text
 from pylomrf.grounding import terms
-from pylomrf.grounding.assumptions import Assumptions, Predicates, assumptions, resolve
+from pylomrf.grounding.assumptions import Assumptions, Predicates, assumptions
 from pylomrf.grounding.database import Database
 from pylomrf.grounding.grounder import Rewrites, check_weights, ground_parts
 from pylomrf.grounding.parts import is_known
@@ -48,13 +52,16 @@ class Plan:
     ):
         check_weights(model.sentences)
         self.theory, self.rewrites, self._sentences = model.theory, rewrites, model.sentences
-        self._base = Database(model.theory, model.sentences, background, _assumptions(model, *assumed))
+        # Unlike in `infer`, the evidence has no say, since most of it is still to come.
+        named = assumptions(model.theory, Evidence(), *assumed)
+        closed = named.closed | named.open_by_default.difference(rules_by_predicate(model.sentences))
+        self._base = Database(model.theory, model.sentences, background, Assumptions(named.query, closed))
         self.time = time_type(model.sentences, self._base, time)
         self.start = self._first_time_point()
         empty = self.window(range(1), Evidence())
         for atom in (atom for sentence in model.sentences for atom in atoms_in(sentence.formula)):
             terms.check_arithmetic(empty, atom)
-        self.reach = Reach(model.sentences, empty, self.time, rewrites)
+        self.reach = Reach(model.sentences, empty, self._undecided(), self.time, rewrites)
         # What the background alone decides is checked here, once.
         settled = [part for part in self.reach.parts if not part.marks and is_known(Or(part.clause), empty)]
         ground_parts(settled, empty, rewrites)
@@ -67,6 +74,9 @@ class Plan:
                     f"{signature} has no atoms, since the type {lacking[0]} has no constants. Domains are fixed at "
                     "the start: declare it, or give the mappings and facts that name its constants with -e"
                 )
+        survey = Survey(model.sentences, self._base)
+        for slip in closed_effects(survey, Timelines(survey), named.closed):
+            warn(str(slip))
         self.background = list(background)
         self.scheduled: dict[int, list[Fact]] = defaultdict(list)
         for entry in self.background:
@@ -105,6 +115,12 @@ class Plan:
 
         return Evidence.of(fact for fact in facts if fact.predicate not in links or is_inside(fact))
 
+    def _undecided(self) -> Window:
+        """One time point at which every atom is unknown, as a feed can make any of them."""
+        base = copy(self._base)
+        base.assumptions = Assumptions(base.assumptions.query, frozenset())
+        return Window(base, self.time, range(1), Evidence())
+
     def _first_time_point(self) -> int | None:
         domain = self._base.domains[self.time]
         if not domain.all_integers:
@@ -127,12 +143,3 @@ def link_problem(fact: Fact, times: list[int]) -> str | None:
     if len(times) > 1 and (fact.value not in (0, 1) or (fact.value and max(times) - min(times) > 1)):
         return f"a fact with several times must be certain and link neighbouring ones, unlike {entry_text(fact)}"
     return None
-
-
-def _assumptions(model: Model, query: Predicates, cwa: Predicates, owa: Predicates) -> Assumptions:
-    """Unlike in `infer`, the evidence has no say, since most of it is still to come."""
-    theory = model.theory
-    opened = resolve(query, theory, "-q") | resolve(owa, theory, "-owa")
-    named = assumptions(theory, Evidence(), query, cwa, owa)
-    rest = theory.predicates.keys() - opened - rules_by_predicate(model.sentences).keys()
-    return Assumptions(named.query, named.closed | rest)

@@ -79,7 +79,7 @@ class Reach:
     No clause links time points that are more than `span` apart.
     """
 
-    def __init__(self, sentences: Sequence[Sentence], db: Database, time: str, rewrites: Rewrites):
+    def __init__(self, sentences: Sequence[Sentence], db: Database, undecided: Database, time: str, rewrites: Rewrites):
         self._db, self.time = db, time
         predicates = db.theory.predicates.items()
         self.places = {name: [i for i, kind in enumerate(kinds) if kind == time] for name, kinds in predicates}
@@ -89,7 +89,9 @@ class Reach:
         self.ahead: dict[Signature, tuple[int, ...]] = {}
         for sentence in sentences:
             self._check_quantifiers(checked_normal_form(sentence), Exist, sentence)
-            for clause, share in disjunctions(sentence, db, rewrites.need_literals(sentence)):
+            # Facts may break a formula of closed predicates, whose other clauses then still bind its unknown atoms.
+            splitting = undecided if is_known(sentence.formula, db) else db
+            for clause, share in disjunctions(sentence, splitting, rewrites.need_literals(sentence)):
                 self._check_quantifiers(Or(clause), Quantified, sentence)
                 self.span = max(self.span, self._span(clause, sentence))
                 for stage in self._stages(clause, sentence) if sentence.hard else [clause]:

@@ -11,6 +11,7 @@ from typing import Any
 from pylomrf.errors import InputError
 from pylomrf.files import StrPath, read_source, write_text
 from pylomrf.streaming.filtering import Belief, Joint
+from pylomrf.streaming.lines import Line
 
 FORMAT, VERSION = "pylomrf-stream-state", 1
 
@@ -41,6 +42,7 @@ class State:
     facts: dict[int, Facts] = field(default_factory=dict)  # of the time points that the belief does not cover yet
     torn: str = ""  # the start of a line whose end has not come
     unread: str = ""  # text that was taken from the feed, and comes after `torn`
+    comment: Line | None = None  # the start of one whose end has not come
     source: dict[str, Any] = field(default_factory=dict)  # whatever the maker of the facts needs, to go on
 
     def begin(self, start: int) -> Clock:
@@ -89,9 +91,8 @@ class State:
         for time, predicate, arguments, value in body["facts"]:
             facts.setdefault(time, {})[predicate, tuple(arguments)] = value
         clock, belief = body["clock"] and Clock(**body["clock"]), Belief(body["belief"]["cut"], joints)
-        return State(
-            body["fingerprint"], body["lag"], clock, belief, facts, body["torn"], body["unread"], body["source"]
-        )
+        body.update(clock=clock, belief=belief, facts=facts)
+        return State(**body)
 
 
 def _checksum(body: dict[str, Any]) -> int:

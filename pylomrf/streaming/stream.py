@@ -19,7 +19,7 @@ from pylomrf.model import EvidenceLike, Model, as_evidence
 from pylomrf.streaming.advance import Advance
 from pylomrf.streaming.filtering import Step
 from pylomrf.streaming.inbox import MAX_JUMP, Inbox, LateError
-from pylomrf.streaming.lines import Comments, Line, Lines, entries, pieces, skip_message
+from pylomrf.streaming.lines import Line, Lines, entries, pieces, skip_message, without_comments
 from pylomrf.streaming.plan import Plan
 from pylomrf.streaming.state import State
 
@@ -67,7 +67,7 @@ class Stream:
             if (saved := State.load(state)) and saved.fingerprint:
                 saved.check_fits(self._state, state)
                 self._state, self.resumed = saved, True
-        self._lines, self._comments = Lines(self._skip, self._state.torn, self._is_one_fact), Comments()
+        self._lines = Lines(self._skip, self._state.torn, self._is_one_fact)
         self._repeats = 0 if self.resumed else None  # until something new comes, a feed may be starting over
         if self._state.unread:
             self.read(self._state.unread)
@@ -114,9 +114,9 @@ class Stream:
         """Take a piece of the feed's text, which may end in mid-line."""
         self._state.unread = text
         self.save()  # at once, since a pipe does not give it twice
-        lines = self._lines.of(text)
+        lines, self._state.comment = without_comments(self._lines.of(text), self._state.comment)
         self._state.torn, self._state.unread = self._lines.unfinished, ""
-        for line, entry in entries(self._comments.without(lines)):
+        for line, entry in entries(lines):
             try:
                 if isinstance(entry, InputError):
                     raise entry
@@ -145,8 +145,10 @@ class Stream:
         """As `answers`, when the input has ended. The state keeps the last time point open."""
         if self._lines.torn:
             self.read("\n")
-        if self._comments.opened:
-            self._skip(self._comments.opened, "this comment is never closed with */")
+        if self._state.comment:
+            self._skip(self._state.comment, "this comment is never closed with */")
+            self._state.comment = None
+            self.save()
         self._caught_up()
         yield from self.answers()
         if (clock := self._state.clock) and clock.last > clock.previewed:

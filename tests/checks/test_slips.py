@@ -9,6 +9,8 @@ import pytest
 import pylomrf
 from pylomrf.checking.report import check
 from pylomrf.checking.slips import ground_with_warnings
+from pylomrf.checking.spelling import spelling_slips
+from pylomrf.checking.survey import Survey
 
 THEORY = """time = {0,...,7}
 Happens(event, time)
@@ -190,6 +192,12 @@ def test_lookalikes_in_the_evidence_are_possible_at_most(names, count):
     assert [(slip.kind, slip.likely) for slip in found] == [("misspelling", False)] * count
 
 
+@pytest.mark.parametrize("hidden", ["Risky", "NextUp"])
+def test_a_hidden_predicate_about_events_is_no_input(hidden):
+    theory = f"Seen(event)\n{hidden}(event)\nAlarm(event)\n1 Seen(e) => {hidden}(e)\n1 {hidden}(e) => Alarm(e)"
+    assert not [slip for slip in slips(theory, "Seen(Fire)", "Alarm") if slip.likely]
+
+
 def test_among_many_names_a_lookalike_is_chance():
     theory, crowd = "P(thing)\nQ(thing)\n1 P(x) <=> Q(x)\n1 Q(Maria)", "".join(f"P(N{n})" for n in range(1001))
     assert [slip.likely for slip in slips(theory, "P(Mario)", "Q")] == [True]
@@ -205,10 +213,11 @@ def test_lookalikes_are_those_one_edit_apart():
                 table[i][j] = min(table[i][j], table[i - 2][j - 2] + 1)
         return table[-1][-1]
 
-    rng, near = random.Random(1), 0
+    model, rng, near = pylomrf.Model.parse("P(thing)\nQ(thing)\n1 P(x) <=> Q(x)"), random.Random(1), 0
     for _ in range(150):
         a, b = ("".join(rng.choices("ab", k=rng.randint(4, 5))) for _ in range(2))
-        found = slips("P(thing)\nQ(thing)\n1 P(x) <=> Q(x)", f"P({a.title()}) P({b.title()})", "Q")
+        survey = Survey(model.sentences, model.database([f"P({a.title()})", f"P({b.title()})"], "Q"))
+        found = list(spelling_slips(survey, (), thorough=True))
         assert len(found) == (distance(a, b) == 1), (a, b)
         near += len(found)
     assert near > 20

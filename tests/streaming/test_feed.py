@@ -11,6 +11,7 @@ import pytest
 
 import pylomrf
 from pylomrf.cli.main import main
+from tests.streaming.prefixes import assert_matches
 from tests.streaming.test_answers import HARD, SOFT, story
 
 ROOT = Path(__file__).parents[2]
@@ -64,6 +65,29 @@ def test_too_many_coupled_atoms_are_named():
         stream.push(["P(1, 0) 0.2", "P(1, 4) 0.2"])
 
 
+def test_a_backlog_is_answered_up_to_where_too_many_atoms_are_coupled():
+    stream = stream_of("n = {1,...,30}\nP(n, time)\nE(time)\nZ()\n1 P(x, t) ^ E(t) ^ Z() => P(x, t++)", query="P,Z")
+    times = []
+    with pytest.raises(pylomrf.TooLargeError):
+        times.extend(step.time for step in stream.follow(["!E(0)", "E(9)", "E(10)", "!E(20)"]))
+    assert times[:10] == list(range(10))
+
+
+@pytest.mark.parametrize("definition", ["2 Go(t) => Starts(t)\nStarts(t) => Go(t).", "Starts(t) <=> Go(t)."])
+def test_an_effect_that_is_closed_for_want_of_a_rule_is_named(definition, recwarn):
+    theory = f"Go(time)\nStarts(time)\nOn(time)\nStarts(t) v On(t) => On(t++).\n{definition}"
+    for flags in {"owa": "Starts"}, {"cwa": "Starts"}, {}:
+        stream_of(theory, query="On", **flags)
+        assert ["Give -owa Starts/1" in str(heard.message) for heard in recwarn] == [True] * (not flags)
+
+
+def test_the_rest_of_a_broken_formula_binds_unknown_atoms_as_in_infer():
+    theory, feed = "A(time)\nB(time)\nC(time)\nQ(time)\nA(t) => B(t) ^ C(t).\n1 C(t) => Q(t)", ["A(0)", "C(0) 0.3"]
+    with pytest.warns(pylomrf.PylomrfWarning, match="breaks"):
+        steps = list(stream_of(theory, query="Q").follow(feed))
+        assert_matches(steps, theory, feed, 0, 0, query="Q", cwa="B")
+
+
 @pytest.mark.parametrize(
     ("line", "reason"),
     [
@@ -97,6 +121,18 @@ def test_text_as_people_write_it():
     steps = list(stream_of(on_skip=heard.append).follow(io.BytesIO(text.encode().replace(b"so", b"\xff"))))
     assert rounded(steps) == rounded(stream_of().follow(["Happens(Tick, 2)", "Happens(Go, 3)", "Happens(Tick, 5)"]))
     assert not heard
+
+
+def test_a_comment_may_start_after_a_fact_and_outlast_a_restart(tmp_path):
+    steps = stream_of(state=tmp_path / "state").push(["Happens(Tick, 2)", "Happens(Go, 3) /* not"])
+    steps += stream_of(state=tmp_path / "state").follow(["Happens(Stop, 3)", "*/ Happens(Tick, 5)"])
+    assert rounded(steps) == rounded(stream_of().follow(["Happens(Tick, 2)", "Happens(Go, 3)", "Happens(Tick, 5)"]))
+
+
+def test_an_accent_that_stands_apart_joins_its_letter_even_across_pieces():
+    stream = stream_of("p = {Zoë}\nIn(p, time)", query="In")
+    (steps,) = stream.blocks(["In(Zoe", "\u0308, 0) 0.25\n"])
+    assert rounded(steps) == [(0, {"In(Zoë,0)": 0.25})]
 
 
 def test_a_fact_that_the_hard_formulas_rule_out_is_skipped_even_if_that_shows_later():
