@@ -5,6 +5,8 @@ import random
 import pytest
 
 import pylomrf
+from pylomrf.errors import Source
+from pylomrf.formats import db
 
 DECLARATIONS = "person = {Ann, Bob}\nSmokes(person)\nKnows(person, person)\nAge(person, years)\nperson boss(person)\n"
 
@@ -91,6 +93,16 @@ def test_mistakes_in_a_theory(sentence, place, words):
 )
 def test_mistakes_in_evidence(evidence, place, words):
     assert_refused(f"<evidence>:{place}: ", words, "", evidence)
+
+
+def test_evidence_is_read_alike_in_blocks(monkeypatch):
+    text = "P(A)\nB = f(A)\n!P(B)\n?Q()\nP(C) 0.25\nC = f(B)\nR(A, C)\n"
+    whole = list(db.parse_evidence(Source("e.db", text)))
+    monkeypatch.setattr(db, "BLOCK_ENTRIES", 2)
+    assert list(db.parse_evidence(Source("e.db", text))) == whole
+    for mistake in "P(a)", "P(A) 1.5":
+        with pytest.raises(pylomrf.InputError, match=r"e\.db:8:"):
+            db.parse_evidence(Source("e.db", text + mistake))
 
 
 def test_mistakes_in_the_lists_of_predicates():

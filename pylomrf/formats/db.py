@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
-from operator import itemgetter
+from operator import itemgetter, methodcaller
 
 import numpy as np
 
-from pylomrf.arrays import Floats, runs, starts_of
+from pylomrf.arrays import Floats, Ints, runs, starts_of
 from pylomrf.errors import InputError, Location, Source
 from pylomrf.evidence import Entry, Evidence, Fact, FunctionValue, Interner, Table
 from pylomrf.files import StrPath, read_source
@@ -33,6 +33,7 @@ _ENTRY = re.compile(
     r"|(\S)[\s\S]*"
 )
 _RESULT, _SIGN, _NAME, _ARGS, _NUMBER, _JUNK = range(6)
+BLOCK_ENTRIES = 1 << 13
 
 EvidenceValue = bool | float | str | int | None
 
@@ -43,36 +44,23 @@ def read_evidence(*paths: StrPath) -> Evidence:
 
 
 def parse_evidence(source: Source) -> Evidence:
-    text = without_comments(source)
-    found = _ENTRY.findall(text.lstrip())
-    locate = partial(_locate, source)
-    if not found:
+    constants, names = Interner(), Interner()
+    blocks = [_numbered(found, first, source, constants, names) for first, found in _blocks(source)]
+    if not blocks:
         return Evidence()
-    if found[-1][_JUNK]:
-        from pylomrf.formats.hints import hinted
-
-        raise hinted(_diagnosis(text, locate(len(found) - 1)), evidence=True)
-    values = _values(found, source)
-
-    # All the arguments are split and numbered at once; each table then picks out its own.
-    written = list(map(itemgetter(_ARGS), found))
-    arities = np.fromiter((args.count(",") + 1 if args else 0 for args in written), dtype=np.int64, count=len(found))
-    constants = Interner()
-    cells = constants.positions(" ".join(written).replace(",", " ").split())
-    starts = starts_of(arities)
-    kinds = Interner().positions(list(map(itemgetter(_NAME), found))) * (arities.max() + 1) + arities
-    order = np.argsort(kinds, kind="stable")
+    values, numbers, arities, cells, results = map(np.concatenate, zip(*blocks, strict=True))
+    blocks.clear()
+    starts, kinds = starts_of(arities), numbers * (arities.max() + 1) + arities
+    order, spelt = np.argsort(kinds, kind="stable"), names.constants
     facts, mappings = {}, {}
     for entries in np.split(order, runs(kinds[order])[1:-1]):
-        first = found[entries[0]]
-        signature = Signature(first[_NAME], int(arities[entries[0]]))
+        signature = Signature(spelt[numbers[entries[0]]], int(arities[entries[0]]))
         rows = cells[starts[entries, None] + np.arange(signature.arity)]
-        if first[_RESULT]:
-            results = constants.positions([found[entry][_RESULT] for entry in entries.tolist()])
-            mappings[signature] = Table(np.column_stack([rows, results]), values[entries], entries)
+        if results[entries[0]] >= 0:
+            mappings[signature] = Table(np.column_stack([rows, results[entries]]), values[entries], entries)
         else:
             facts[signature] = Table(rows, values[entries], entries)
-    return Evidence(constants.constants, facts, mappings, ((0, locate),))
+    return Evidence(constants.constants, facts, mappings, ((0, partial(_locate, source)),))
 
 
 def evidence_from_values(values: Mapping[str, EvidenceValue] | Iterable[str | Sequence[str | int]]) -> Evidence:
@@ -144,23 +132,47 @@ def _checked(constant: object) -> str:
     return text
 
 
-def _values(found: list[tuple[str, ...]], source: Source) -> Floats:
-    values = np.ones(len(found))
-    for entry in [entry for entry, groups in enumerate(found) if groups[_SIGN] or groups[_NUMBER]]:
-        sign, number = found[entry][_SIGN], found[entry][_NUMBER]
+def _matches(text: str) -> Iterator[re.Match[str]]:
+    return _ENTRY.finditer(text, len(text) - len(text.lstrip()))
+
+
+def _blocks(source: Source) -> Iterator[tuple[int, list[tuple[str, ...]]]]:
+    """The entries' groups, with the number of the first. In blocks, since as strings they take ten times the room."""
+    text = without_comments(source)
+    groups, first = map(methodcaller("groups", ""), _matches(text)), 0
+    while found := list(islice(groups, BLOCK_ENTRIES)):
+        if found[-1][_JUNK]:
+            from pylomrf.formats.hints import hinted
+
+            raise hinted(_diagnosis(text, _locate(source, first + len(found) - 1)), evidence=True)
+        yield first, found
+        first += len(found)
+
+
+def _numbered(
+    found: list[tuple[str, ...]], first: int, source: Source, constants: Interner, names: Interner
+) -> tuple[Floats, Ints, Ints, Ints, Ints]:
+    """The entries' values, names and arities, all their arguments in a row, and their results or -1."""
+    values, results = np.ones(len(found)), np.full(len(found), -1, dtype=np.int32)
+    for row in [row for row, groups in enumerate(found) if groups[_SIGN] or groups[_NUMBER]]:
+        sign, number = found[row][_SIGN], found[row][_NUMBER]
         value = float(number or 1)
-        if number and (sign == "?" or found[entry][_RESULT]):
-            raise InputError("only a true or a false atom can have a probability", _locate(source, entry))
+        if number and (sign == "?" or found[row][_RESULT]):
+            raise InputError("only a true or a false atom can have a probability", _locate(source, first + row))
         if not 0 <= value <= 1:
-            raise InputError(f"a probability lies between 0 and 1, and {number} does not", _locate(source, entry))
-        values[entry] = np.nan if sign == "?" else 1 - value if sign else value
-    return values
+            message = f"a probability lies between 0 and 1, and {number} does not"
+            raise InputError(message, _locate(source, first + row))
+        values[row] = np.nan if sign == "?" else 1 - value if sign else value
+    written = list(map(itemgetter(_ARGS), found))
+    arities = np.fromiter((args.count(",") + 1 if args else 0 for args in written), dtype=np.int64, count=len(found))
+    cells = constants.positions(" ".join(written).replace(",", " ").split())
+    mapped = [row for row, groups in enumerate(found) if groups[_RESULT]]
+    results[mapped] = constants.positions([found[row][_RESULT] for row in mapped])
+    return values, names.positions(list(map(itemgetter(_NAME), found))), arities, cells, results
 
 
 def _locate(source: Source, entry: int) -> Location:
-    text = without_comments(source)
-    matches = _ENTRY.finditer(text, len(text) - len(text.lstrip()))
-    return Location(source, next(islice(matches, entry, None)).start())
+    return Location(source, next(islice(_matches(without_comments(source)), entry, None)).start())
 
 
 def _diagnosis(text: str, where: Location) -> InputError:

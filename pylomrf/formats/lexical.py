@@ -9,10 +9,11 @@ LOWER_NAME = r"[a-z]\w*+"
 PREDICATE = rf"[{CAPITAL}]\w*+"
 CONSTANT = rf"-?[{CAPITAL}0-9_]\w*+"
 NUMBER = r"[-+]?(?>[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?+"
-QUOTED = r'(?<!\\)"(?:[^"\\\n]|\\.)*+"'  # a constant of the other dialects
+QUOTED = r'"(?<!\\")(?:[^"\\\n]|\\.)*+"'  # a constant of the other dialects
 
-_ODD_SPACES = "\r\f\v\xa0\u2000-\u200b\u2028\u2029\u202f\u3000\ufeff"
-_IGNORED = re.compile(rf"{QUOTED}|//[^\r\n]*|/\*(?s:.*?\*/|.*)|[{_ODD_SPACES}]")
+_ODD_SPACES = [*"\r\f\v\xa0\u2028\u2029\u202f\u3000\ufeff", *map(chr, range(0x2000, 0x200C))]
+# Each alternative starts with a plain character, which lets `re` skip quickly to the next of them.
+_IGNORED = re.compile("|".join([QUOTED, r"//[^\r\n]*", r"/\*(?s:.*?\*/|.*)", *_ODD_SPACES]))
 
 
 def without_comments(source: Source) -> str:
