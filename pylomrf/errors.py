@@ -1,18 +1,25 @@
 """Places in input files, and the errors and warnings that point at them."""
 
+import re
 import warnings
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 EXCERPT_WIDTH = 100
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Source:
     """A named piece of input text."""
 
     name: str
     text: str = field(repr=False)
+
+    @cached_property
+    def line_ends(self) -> list[int]:
+        return [found.start() for found in re.finditer("\n", self.text)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +31,7 @@ class Location:
 
     @property
     def line(self) -> int:
-        return self.source.text.count("\n", 0, self.offset) + 1
+        return bisect_left(self.source.line_ends, self.offset) + 1
 
     @property
     def column(self) -> int:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
 from pylomrf.checking.report import check
 from pylomrf.cli import console, flags
@@ -19,6 +20,7 @@ def run(arguments: Sequence[str]) -> int:
     add("--json", action="store_true", help="give the report as JSON")
     add("--strict", action="store_true", help="exit with 1 if there is a likely slip")
     flags.add_model_flags(parser)
+    flags.add_dialect_flag(parser.add_argument_group("other inputs").add_argument)
     add = parser.add_argument_group("accepted so that a command line of infer serves; nothing is written").add_argument
     add("-r", "--result", metavar="FILE")
     add("--format", metavar="FORMAT")
@@ -26,11 +28,15 @@ def run(arguments: Sequence[str]) -> int:
     flags.add_engine_flags(parser)
     options = parser.parse(arguments)
 
-    model = flags.load_model(options)
+    if options.dialect in (None, "lomrf"):
+        model = flags.load_model(options)
+        inputs: dict[str, Any] = {"evidence": model.read_evidence(*options.evidence)}
+    else:
+        problem = flags.load_problem(options, options.dialect)
+        model, inputs = problem.model, problem.inputs()
     report = check(
         model,
-        model.read_evidence(*options.evidence),
-        **flags.grounding_options(options),
+        **flags.grounding_options(options) | inputs,
         task="map" if flags.wants_map(options) else "marginal",
         engine=flags.engine_options(options).get("engine", "auto"),
     )

@@ -55,6 +55,10 @@ def add_world_flags(add: Callable[..., object], required: bool) -> None:
     add("-owa", "-ow", "--open-world-assumption", dest="owa", **lists, help="their atoms are unknown unless given")
 
 
+def add_dialect_flag(add: Callable[..., object]) -> None:
+    add("--dialect", type=keyword(*DIALECTS), metavar="|".join(DIALECTS), help="the tool that -i and -e are for")
+
+
 def add_dynamic_flag(add: Callable[..., object]) -> None:
     add(
         "-dynamic",

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from pylomrf.cli import console, flags
-from pylomrf.cli.parser import Parser, keyword
+from pylomrf.cli.parser import Parser
 from pylomrf.files import check_output
 from pylomrf.network.core import Network
 
@@ -17,8 +17,7 @@ def run(arguments: Sequence[str]) -> None:
     )
     flags.add_model_flags(parser, required=False)
     add = parser.add_argument_group("other inputs").add_argument
-    dialects = "|".join(flags.DIALECTS)
-    add("--dialect", type=keyword(*flags.DIALECTS), metavar=dialects, help="the tool that -i and -e were written for")
+    flags.add_dialect_flag(add)
     add("--network", metavar="FILE", help="solve a GROUND_CNF, WCNF or UAI file; only -q goes with it")
     flags.add_result_flags(parser)
     flags.add_engine_flags(parser)

@@ -68,16 +68,18 @@ class Problem:
             dialect, model, databases, assumed, wanted, [*model.theory.files, *paths], draft.fixed if draft else ()
         )
 
-    def ground(self, rewrites: Rewrites = Rewrites()) -> Network:  # noqa: B008 (frozen)
-        """The ground network, whose atoms are spelt as in the files."""
+    def inputs(self) -> dict[str, Any]:
+        """The evidence and the lists of predicates, as keywords for `Model.ground` or `check`."""
         if len(self.databases) > 1:
             message = f"the evidence holds {len(self.databases):,} databases, separated by ---, and each is a world"
             raise InputError(f"{message} of its own; give one at a time (convert writes a file for each)")
         assumed = self.assumed
         opened = self.model.theory.predicates.keys() - assumed.closed - assumed.open_by_default
-        network = ground_with_warnings(
-            self.model, self.databases[0], query=assumed.query, cwa=assumed.closed, owa=opened, rewrites=rewrites
-        )
+        return {"evidence": self.databases[0], "query": assumed.query, "cwa": assumed.closed, "owa": opened}
+
+    def ground(self, rewrites: Rewrites = Rewrites()) -> Network:  # noqa: B008 (frozen)
+        """The ground network, whose atoms are spelt as in the files."""
+        network = ground_with_warnings(self.model, **self.inputs(), rewrites=rewrites)
         if not self.query.patterns:
             return network
         return replace(network, query=network.query[self.query.selects(network.atoms.names(network.query))])

@@ -99,6 +99,9 @@ def test_atoms_are_reported_in_their_own_spelling_and_can_be_queried(files, caps
     assert run("infer --dialect tuffy -i t.mln -e e.db -q likes(x,Rum) --format csv") == 0
     assert capsys.readouterr().out == "predicate,arg1,arg2,value,standard_error\nlikes,ann,Rum,0.7310586,0.0\n"
     assert run("infer --dialect tuffy -i t.mln -e e.db -q likes -r e.db") == 1
+    capsys.readouterr()
+    assert run("check --dialect tuffy -i t.mln -e e.db -q likes") == 0
+    assert "likes/2" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
