@@ -13,9 +13,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import pylomrf
+from pylomrf.checking.plan import Task
 from pylomrf.checking.slips import ground_with_warnings
 from pylomrf.errors import PylomrfError, PylomrfWarning, Source, listing, warn
 from pylomrf.evidence import Evidence
@@ -29,8 +30,6 @@ from pylomrf.logic.builtins import with_custom
 from pylomrf.logic.theory import Theory
 from pylomrf.model import Model
 from pylomrf.network.core import Network
-
-Task = Literal["marginal", "map"]
 
 # Catching warnings and running a plugin change the whole process, and a Dask worker may have several threads.
 _one_at_a_time = threading.Lock()

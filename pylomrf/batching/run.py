@@ -12,9 +12,10 @@ from pylomrf import machine, progress
 from pylomrf.batching.cluster import ClusterWorkers
 from pylomrf.batching.dispatch import Dispatcher, Workers
 from pylomrf.batching.folder import ENDINGS, ResultFolder
-from pylomrf.batching.job import Job, Task, digest, version
+from pylomrf.batching.job import Job, digest, version
 from pylomrf.batching.local import LocalWorkers
 from pylomrf.batching.report import BatchReport, Outcome
+from pylomrf.checking.plan import Task
 from pylomrf.errors import InputError, Source, listing, plural, warn
 from pylomrf.files import StrPath, read_source
 from pylomrf.formats.db import parse_evidence

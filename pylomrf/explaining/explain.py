@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from pylomrf.arrays import lowest_connected, sums_by
+from pylomrf.checking.plan import Task
 from pylomrf.errors import InputError, Source, listing, suggestion
 from pylomrf.evidence import Evidence, Fact
 from pylomrf.explaining.counterfactuals import with_influences
@@ -37,7 +38,7 @@ def explain(
     cwa: Predicates = (),
     owa: Predicates = (),
     rewrites: Rewrites = Rewrites(),  # noqa: B008 (frozen)
-    task: Literal["marginal", "map"] = "marginal",
+    task: Task = "marginal",
     top: int = DEFAULT_TOP,
     **options: Any,
 ) -> Explanation:

@@ -2,8 +2,8 @@
 
 import json
 from dataclasses import asdict, dataclass
-from typing import Literal
 
+from pylomrf.checking.plan import Task
 from pylomrf.errors import listing, plural
 
 JSON_VERSION = 1
@@ -76,7 +76,7 @@ class Explanation:
     """`value` is the atom's probability, or 1 or 0 in the most probable world."""
 
     atom: str
-    task: Literal["marginal", "map"]
+    task: Task
     value: float
     exact: bool = True  # all the figures; for MAP, both worlds are proven optimal
     standard_error: float = 0.0
