@@ -14,10 +14,11 @@ from pylomrf.errors import InputError, plural, warn
 Mistake = Callable[[int, str], InputError]  # the error for a row of the table
 
 NUMBER = re.compile(
-    r"([-+]?(?:[0-9][0-9.,' ]*+|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?) ?((?:[%°℃℉]|[^\W\d_])(?:[%/ ]|[^\W\d_]){0,7}[23]?)?"
+    r"([-+]?(?:[0-9][0-9.,' ]*+|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?) ?((?:[%°℃℉]|[^\W\d_])(?:[%/() ]|[^\W\d_]){0,7}[23]?)?"
 )
-VALUE_NAME = re.compile(r"(?i)(_|sensor[ _]?|measured[ _]?)?(value|val|reading|state|wert)")
+VALUE_NAME = re.compile(r"(?i)(_|sensor[ _]?|measured[ _]?)?(value|val|reading|state|wert|payload)")
 MISSING = {"", "-", "--", "---", "–", "—", "?", "na", "n/a", "nan", "null", "none", "#n/a", "unknown", "unavailable"}  # noqa: RUF001
+MISSING |= {"inf", "-inf", "+inf", "#div/0!", "#value!", "#num!", "#ref!", "#null!"}
 STATES = dict.fromkeys(["true", "on", "yes", "y", "open", "opened", "high", "occupied", "detected"], 1.0)
 STATES |= dict.fromkeys(["false", "off", "no", "n", "closed", "shut", "low", "vacant", "unoccupied", "clear"], 0.0)
 FILLERS = (-999, -999.9, -999.99, -9999, -9999.9, -99999)  # what loggers write when a sensor fails
@@ -77,7 +78,8 @@ def numbers(column: pd.Series, decimal: str | None, mistake: Mistake, missing: S
             values[index] = STATES.get(cell.casefold(), np.nan)
             wrong[index] = np.isnan(values[index])
     values[np.isinf(values)] = np.nan
-    if wrong[codes].sum() > np.isfinite(values[codes]).sum():
+    # Notes and ratings use words for states too, so a column without numbers must keep closer to them.
+    if wrong[codes].sum() * (1 if any(matches) else 10) > np.isfinite(values[codes]).sum():
         return None
     if wrong.any():
         row = int(np.argmax(wrong[codes]))

@@ -20,6 +20,7 @@ from pylomrf.logic.syntax import Signature, Variable, atoms_in
 from pylomrf.model import Model
 from pylomrf.sensing.calibration import Calibration, Sensor, calibrate, on_grid, time_points
 from pylomrf.sensing.levels import LEVEL_WORD, level_marks
+from pylomrf.sensing.scores import runs
 from pylomrf.sensing.series import Layout, Series, as_series
 from pylomrf.sensing.shapeoids import Shape, Shapes, binary_shapes, numerical_shapes, onsets, without_idle_flats
 from pylomrf.sensing.trends import TREND_WORD, trend_marks
@@ -221,10 +222,7 @@ def extract(data: Any, calibration: Calibration | None = None, start: float | No
             shapes.append(binary_shapes(np.where(np.isnan(grid), np.nan, grid > sensor.floor)))
         else:
             shapes.append(numerical_shapes(grid, calibration.pattern, sensor.floor))
-    if blank := [sensor.column for sensor, found in zip(calibration.sensors, shapes, strict=True) if not found.any()]:
-        need = f"{calibration.pattern.window} time points in a row without a gap"
-        advice = "try a shorter --window, or a longer --step or --max-gap"
-        warn(f"no shape was found in {listing(blank)}: that takes {need}; {advice}")
+    _warn_of_gaps(calibration, values, shapes)
     return Events(series, calibration, start, tuple(values), tuple(shapes))
 
 
@@ -244,6 +242,22 @@ def events_in(model: Model) -> set[tuple[str, str] | None]:
 def types_in(model: Model) -> set[str]:
     """The sensor types that the sentences speak of."""
     return {kind for _, kind in filter(None, events_in(model))}
+
+
+def _warn_of_gaps(calibration: Calibration, values: list[Floats], shapes: list[Shapes]) -> None:
+    """One missed reading costs a whole window, so a few of them can hide most shapes."""
+    window, blank, patchy = calibration.pattern.window, [], []
+    for sensor, grid, found in zip(calibration.sensors, values, shapes, strict=True):
+        lengths = np.diff(runs(np.isfinite(grid))).ravel()
+        if not found.any():
+            blank.append(sensor.column)
+        elif not sensor.binary and np.minimum(lengths[1:], window - 1).sum() > max(lengths.sum() / 4, 2 * window):
+            patchy.append(sensor.column)
+    need = f"{window} time points in a row without a gap; try a shorter --window, or a longer --step or --max-gap"
+    if blank:
+        warn(f"no shape was found in {listing(blank)}: that takes {need}")
+    if patchy:
+        warn(f"gaps leave over a quarter of {listing(patchy)} without a shape: that takes {need}")
 
 
 def _marks(sensor: Sensor, values: Floats, shapes: Shapes, word: str) -> Bools:

@@ -9,7 +9,7 @@ from pylomrf.errors import InputError
 from pylomrf.formats.lexical import constant_advice, is_constant
 
 TYPE_SPELLINGS = {
-    "Temp": "temp|temperature|airtemp|airtemperature",
+    "Temp": "temp|temperature|airtemp|airtemperature|celsius|fahrenheit",
     "Humidity": "humidity|hum|rh|relativehumidity|relhumidity",
     "Pressure": "pressure|airpressure",
     "AirQuality": "airquality|iaq",

@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pylomrf.arrays import Bools, Floats, Ints
-from pylomrf.errors import InputError, Source, listing, plural, suggestion, warn
+from pylomrf.arrays import Bools, Floats
+from pylomrf.errors import InputError, Source, listing, suggestion, warn
 from pylomrf.files import StrPath, read_source
 from pylomrf.sensing import cells, stamps
 from pylomrf.sensing.long_format import earliest_rows, find_keys, widened
-from pylomrf.sensing.sheets import SAMPLE_LINES, distinct_names, read_table
-from pylomrf.sensing.stamps import CLOCK, DATE, TIME_NAME
+from pylomrf.sensing.sheets import distinct_names, read_table
+from pylomrf.sensing.stamps import TIME_NAME
+from pylomrf.sensing.time_columns import check_clock, check_repeats, check_single, time_column
 
-_COUNTER_NAME = re.compile(r"(?i)#|no\.?|nr\.?|index|row|id|unnamed: \d+|")
-_SUMMARY = re.compile(r"(?i)\W*(total|sum|mean|average|avg|min|max|count)")
+_COUNTER_NAME = re.compile(r"(?i)#|no\.?|nr\.?|index|row|id|record|entry_id|unnamed: \d+|")
+_SUMMARY = re.compile(r"(?i)\W*(total|sum|mean|average|avg|median|min|max|count|std|standard|readings|samples)")
 _UNSIGNED_ZONE = re.compile(r"(?i)(?:GMT|UTC)[ _]?\d\d?:\d\d")
-_CALENDAR = ("year", "month", "day", "hour", "minute", "second")
 
 
 @dataclass(frozen=True)
@@ -157,9 +157,15 @@ def _series(frame: pd.DataFrame, layout: Layout, file: str | None) -> Series:
     time_names, time = row_times(frame, layout, mistake)
     if not (time_names or file):
         time = stamps.Times(frame.index.to_numpy(dtype=float), None, False)
+    if time_names and not layout.time:
+        check_single(frame.drop(columns=list(layout.ignore)), time_names[-1], mistake)
     timed = np.isfinite(time.seconds)
     frame, seconds = frame[timed].drop(columns=[*time_names, *layout.ignore], errors="ignore"), time.seconds[timed]
+    time = time._replace(seconds=seconds, offsets=None if time.offsets is None else time.offsets[timed])
+    check_clock(time, mistake)
 
+    # Each text is hashed once here, and not each time that its column is looked at.
+    frame = frame.astype({name: "category" for name in frame if frame[name].dtype == "str"})
     readable = [name for name in frame if name not in layout.keys and not _is_counter(frame[name])]
     read = {name: cells.readings(frame[name], layout.decimal, layout.missing, mistake) for name in readable}
     columns = {name: values for name, values in read.items() if values is not None and np.isfinite(values).any()}
@@ -171,14 +177,14 @@ def _series(frame: pd.DataFrame, layout: Layout, file: str | None) -> Series:
     if not columns:
         raise InputError(f"{source}: no column holds readings; the columns are {listing([*time_names, *frame], 12)}")
     skipped = tuple(name for name in readable if name not in columns and name not in keys)
-    _check_repeats(columns, earliest_rows(frame, keys, position, mistake) if keys else first[position], mistake)
+    check_repeats(columns, earliest_rows(frame, keys, position, mistake) if keys else first[position], time, mistake)
     if keys:
         order, columns = first, widened(frame[keys], columns, position)
     else:
         order = np.argsort(seconds, kind="stable")
         columns = {name: values[order] for name, values in columns.items()}
     layout = replace(layout, date_order=time.date_order, keys=tuple(keys))
-    offsets = None if time.offsets is None else time.offsets[timed][order]
+    offsets = None if time.offsets is None else time.offsets[order]
     return Series(seconds[order], columns, time.dated, offsets, layout, skipped, time.clock, not time_names)
 
 
@@ -204,7 +210,7 @@ def _completed(layout: Layout, frame: pd.DataFrame) -> Layout:
 
 def row_times(frame: pd.DataFrame, layout: Layout, mistake: cells.Mistake) -> tuple[list[str], stamps.Times]:
     """The columns that hold the time, and each row's time. A row has none only if it holds no readings."""
-    names, column = _time_column(frame.drop(columns=[*layout.keys, *layout.ignore]), layout.time)
+    names, column = time_column(frame.drop(columns=[*layout.keys, *layout.ignore]), layout.time)
     time = stamps.times(column, layout.date_order, mistake, layout.usual.date_order if layout.usual else None)
     _check_untimed(
         frame[[n for n in frame if n not in names and not _COUNTER_NAME.fullmatch(n)]],
@@ -224,29 +230,6 @@ def row_times(frame: pd.DataFrame, layout: Layout, mistake: cells.Mistake) -> tu
     return names, stamps.in_zone(time, layout.timezone, mistake) if layout.timezone else time
 
 
-def _time_column(frame: pd.DataFrame, chosen: str | None) -> tuple[list[str], pd.Series]:
-    """The columns that hold the time, and their contents as one."""
-    if chosen:
-        return [chosen], frame[chosen]
-
-    def holding(test: Callable[[str], object]) -> list[str]:
-        return [n for n in frame if sum(bool(test(cells.tidy(c))) for c in samples[n]) > len(samples[n]) / 2]
-
-    samples = {name: frame[name].head(SAMPLE_LINES).dropna().head(20).tolist() for name in frame}
-    dates, clocks = holding(DATE.search), holding(CLOCK.match)
-    dates.sort(key=lambda name: not TIME_NAME.search(name))
-    if dates and clocks and dates[0] not in holding(lambda cell: CLOCK.search(cell.removesuffix("00:00:00"))):
-        days = frame[dates[0]].astype(str).str.removesuffix("00:00:00")
-        return [dates[0], clocks[0]], days + " " + frame[clocks[0]].astype(str)
-    fields = {name: name.lower() for name in frame if name.lower() in _CALENDAR}
-    if not dates and set(_CALENDAR[:3]) <= set(fields.values()) and len(set(fields.values())) == len(fields):
-        parts = frame[list(fields)].rename(columns=fields).apply(pd.to_numeric, errors="coerce")
-        return list(fields), pd.to_datetime(parts, errors="coerce")
-    if found := dates or clocks or [name for name in frame if TIME_NAME.search(name) and name != "T"]:
-        return found[:1], frame[found[0]]
-    return [], pd.Series(np.arange(len(frame)), index=frame.index)
-
-
 def _check_untimed(others: pd.DataFrame, column: pd.Series, untimed: Bools, mistake: cells.Mistake) -> None:
     """Units, repeated headers, notes and totals are passed over, but readings without a time are not."""
     rows = np.flatnonzero(untimed)
@@ -259,20 +242,3 @@ def _check_untimed(others: pd.DataFrame, column: pd.Series, untimed: Bools, mist
         ):
             problem = f"cannot read {stamp[:60]!r} as a time" if stamp else "this row has readings but no time"
             raise mistake(row, f"{problem}; check it, or --time and --date-order")
-
-
-def _check_repeats(columns: dict[str, Floats], earliest: Ints, mistake: cells.Mistake) -> None:
-    """`earliest` is the first row with each row's time. Neighbours may share one, as when seconds are not shown."""
-    repeats = np.flatnonzero(earliest != np.arange(len(earliest)))
-    differ = np.any([np.abs(values[repeats] - values[earliest[repeats]]) > 0 for values in columns.values()], axis=0)
-    if not len(clashes := repeats[differ]):
-        return
-    keys = "if the rows are from several sensors, name the columns that tell them apart with --keys"
-    if len(distant := clashes[earliest[clashes - 1] != earliest[clashes]]) > len(earliest) / 4:
-        raise mistake(distant[0], f"this time came earlier, with other readings; check --time, or {keys}")
-    advice = f"if the clocks went back, give --timezone; {keys}"
-    warn(
-        str(
-            mistake(clashes[0], f"a time repeats, in {plural(len(clashes), 'row')}, so readings are averaged; {advice}")
-        )
-    )

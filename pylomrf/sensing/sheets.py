@@ -95,21 +95,30 @@ def _split(lines: list[str]) -> tuple[str, list[list[str]]]:
     for separator in "\t;|,":
         rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines]
         filled = [row for row in rows if any(row)]
-        if sum(len(row) > 1 for row in filled) > len(filled) / 2:
+        if any(sum(len(row) > 1 for row in part) > len(part) / 2 for part in (filled, filled[SAMPLE_LINES // 2 :])):
             break
     return separator, [[cell.strip() for cell in row] for row in rows]
 
 
 def _header(rows: list[list[str]], name: str) -> int:
     """The row that looks most like names for the columns, below any titles and notes."""
-    ranks = {}
+    ranks, used = {}, [row for row in rows if any(row)]
+    later = used[len(used) // 2 :]  # readings; a block of settings above them may be wider than their header
+    width, room = max((sum(map(bool, row)) for row in later), default=0), max(map(len, later), default=0)
     for index, row in enumerate(rows):
         filled = [cell for cell in row if cell]
         words = [cell for cell in filled if not NUMBER.fullmatch(cell) and cell.casefold() not in MISSING]
         stamped = any(DATE.match(cell) or CLOCK.match(cell) for cell in filled)
         if words and not stamped:
-            timed = any(TIME_NAME.search(cell) for cell in words)
-            ranks[index] = (len(filled), timed, len(words), -index)
+            timed, size = any(TIME_NAME.search(cell) for cell in words), len(set(filled))
+            ranks[index] = (
+                timed and size > width / 2,
+                min(size, width),
+                timed,
+                len(row) <= room,
+                len(set(words)),
+                -index,
+            )
     if not ranks:
         raise InputError(f"{name}: found no header; the table needs a row that names its columns")
     return max(ranks, key=ranks.__getitem__)

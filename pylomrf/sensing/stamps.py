@@ -12,20 +12,35 @@ from pylomrf.errors import InputError, warn
 from pylomrf.sensing.cells import Mistake, numbers, tidy
 
 DATE = re.compile(
-    r"\d{1,4}([-/.]) ?\d{1,2}\1 ?\d{2,4}|\d{1,2}[-. ]+[A-Za-z]{3,9}[-., ]+\d\d|[A-Za-z]{3,9}\.? \d+,? \d{4}"
+    r"\d{1,4}([-/.]) ?\d{1,2}\1 ?\d{2,4}|\d{1,2}[-./ ]*[A-Za-z]{3,9}[-.,/ ]*\d\d(?!:)|[A-Za-z]{3,9}\.? +\d+,? \d{4}"
 )
 CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([AaPp])\.?[Mm]\.?)?")
 OFFSET = r"(?:Z|(?:UTC|GMT)?\s*(?:([-+])(\d\d?):?(\d\d)?)?)"
 TIME_NAME = re.compile(
-    r"(?i)(?<![a-z])(time|date|stamp|epoch|unix|elapsed|zeit|datum)|^(t|ts|step|seconds?|minutes?|hours?)$"
+    r"(?i)(?<![a-z])(time|date|stamp|epoch|unix|elapsed|zeit|datum)|^(t|ts|step|millis|seconds?|minutes?|hours?)$"
+    r"|^(created|updated|recorded|logged|measured|received)[ _]?at$"
 )
 DAY = 86_400
 UNITS = {"ms": 0.001, "min": 60, "s": 1, "h": 3600, "d": DAY}
 MAX_SECONDS = 9e9  # from 1970: as far as pandas counts
 SERIAL_1970 = 25_569  # spreadsheets count days from the end of 1899
 
-_STAMP = re.compile(r"(.*?)[T ,_]*((?<!\d)\d{1,2}:\d\d.*)?", re.DOTALL)
+_STAMP = re.compile(r"(.*?)[-T ,_:]*((?<!\d)\d{1,2}:\d\d.*)?", re.DOTALL)
 _CLOCK_AND_OFFSET = re.compile(rf"{CLOCK.pattern}\s*({OFFSET})")
+_RESPELLINGS = [  # rarer spellings, and how each becomes a day followed by a clock with colons
+    (re.compile(pattern), plain)
+    for pattern, plain in (
+        (r"""^\s*(?:="|['\[])(.*)['"\]]\s*$""", r"\1"),
+        (r"^\s*(\d{4})[:年](\d\d?)[:月](\d\d?)日? ?", r"\1-\2-\3 "),
+        (r"^\s*((?:19|20)\d\d)([01]\d)([0-3]\d)[T _-](?=\d\d?\D?\d\d)", r"\1-\2-\3 "),
+        (r"^\s*(\d+[-/.]\d+[-/.]\d+)[T _-]+(\d\d?)[-.h]?(\d\d)(?![\d:.-])", r"\1 \2:\3"),
+        (r"^\s*(\d+[-/.]\d+[-/.]\d+)[T _-]+(\d\d?)[-.]?(\d\d)[-.]?(\d\d)", r"\1 \2:\3:\4"),
+        (r"^\s*(\d\d?:\d\d[\d:.]*(?: ?[AaPp][Mm])?),? +(\d+[-/.]\d+[-/.]\d+)", r"\2 \1"),
+        (r"^(.*[A-Za-z] +\d\d?) (\d\d?:\d\d.*) (\d{4})\s*$", r"\1 \3 \2"),
+        (r"(:\d\d:\d\d):(\d{3})\b", r"\1.\2"),
+        (r"(:\d\d.*?) ?(?:\[[\w/]+\]|\([\w ]+\)|Uhr|(?<= )(?!GMT)[A-Z]{2,4}T)\s*$", r"\1"),  # a zone's name
+    )
+]
 
 
 class Times(NamedTuple):
@@ -43,18 +58,27 @@ def times(column: pd.Series, date_order: str | None, mistake: Mistake, usual_ord
         return Times(local, None, True) if column.dt.tz is None else Times(s := _seconds(column), local - s, True)
     if pd.api.types.is_timedelta64_dtype(column):
         return Times(column.dt.total_seconds().to_numpy(dtype=float), None, False, clock=True)
-    sample = [tidy(cell) for cell in column.dropna().head(20).tolist()]
-    if not any(DATE.search(cell) or CLOCK.search(cell) for cell in sample):
+    if pd.api.types.is_numeric_dtype(column):
+        return _numbered_times(column.to_numpy(dtype=float, na_value=np.nan), str(column.name))
+    # In long format each time comes once for every sensor.
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    texts = respelt(pd.Series(distinct, dtype=object).fillna("").tolist())
+    if not any(DATE.search(text) or CLOCK.search(text) for text in texts[:20]):
         values = numbers(column, None, mistake)
         return _numbered_times(np.full(len(column), np.nan) if values is None else values, str(column.name))
-    if re.fullmatch(r"\d{4}-\d\d-\d\d([T ]\d\d:[\d:.]+)?", sample[0]):
-        try:
-            parsed = pd.to_datetime(column, format="ISO8601")
-            if pd.api.types.is_datetime64_dtype(parsed):
-                return Times(_seconds(parsed), None, True, date_order)
-        except ValueError:
-            pass  # the general way below finds the row
-    return _spelt_times(column, date_order, mistake, usual_order)
+    time = _iso_times(texts, date_order) or _spelt_times(
+        texts, date_order, lambda row, message: mistake(int(np.argmax(codes == row)), message), usual_order
+    )
+    return time._replace(seconds=time.seconds[codes], offsets=None if time.offsets is None else time.offsets[codes])
+
+
+def respelt(cells: list[object]) -> list[str]:
+    """The cells as text, in a spelling that DATE and CLOCK know. The first few show which respellings are needed."""
+    texts = list(map(str, cells))
+    for pattern, plain in _RESPELLINGS:
+        if any(map(pattern.search, texts[:20])):
+            texts = [pattern.sub(plain, text) for text in texts]
+    return texts
 
 
 def in_zone(time: Times, zone: str, mistake: Mistake) -> Times:
@@ -126,24 +150,39 @@ def _numbered_times(values: Floats, name: str) -> Times:
     return Times(values, None, False)
 
 
-def _spelt_times(column: pd.Series, order: str | None, mistake: Mistake, usual_order: str | None) -> Times:
+def _iso_times(texts: list[str], order: str | None) -> Times | None:
+    """The quick way, for ISO 8601 without offsets."""
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d([T ]\d\d:[\d:.]+)?", texts[0]):
+        return None
+    try:
+        parsed = pd.to_datetime(pd.Series(texts, dtype=object), format="ISO8601")
+    except ValueError:
+        return None  # the general way finds the row
+    return Times(_seconds(parsed), None, True, order) if pd.api.types.is_datetime64_dtype(parsed) else None
+
+
+def _spelt_times(texts: list[str], order: str | None, mistake: Mistake, usual_order: str | None) -> Times:
     # A long recording has few distinct days and few distinct times of day, so each is read once.
-    parts = [_STAMP.fullmatch(str(cell).strip()).groups("") for cell in column.fillna("").tolist()]  # type: ignore[union-attr]
+    parts = [_STAMP.fullmatch(text.strip()).groups("") for text in texts]  # type: ignore[union-attr]
     day_codes, days = pd.factorize(np.array([day for day, _ in parts], dtype=object))
     clock_codes, clocks = pd.factorize(np.array([clock for _, clock in parts], dtype=object))
     clock, offsets = np.array([_clock(tidy(text)) for text in clocks])[clock_codes].T
     if not any(DATE.search(day) for day in days):
         clock[(clocks == "")[clock_codes]] = np.nan
+        if len(rows := np.flatnonzero(np.isfinite(clock))) and (other := day_codes[rows] != day_codes[rows[0]]).any():
+            row = int(rows[other.argmax()])
+            raise mistake(row, f"cannot read the day in {texts[row][:60]!r}; write dates like 2024-03-15")
         if (back := np.diff(clock) < -DAY / 2).any():
             raise mistake(int(back.argmax()) + 1, "the time of day starts again here, so the file needs dates")
         return Times(clock, None, False, clock=True)
+    clock[clock > DAY] = np.nan  # only elapsed times run past 24:00
     readings = {
         name: np.array([_day(tidy(day), name) for day in days])[day_codes] + clock
-        for name in ([order] if order else {"dmy", "mdy", usual_order or "dmy"})
+        for name in ([order] if order else ("dmy", "mdy", "ymd"))
     }
     if not order and usual_order and _failures(readings[usual_order]) == min(map(_failures, readings.values())):
         order = usual_order
-    order = order or _date_order(readings, column, mistake)
+    order = order or _date_order(dict(readings), texts, mistake)
     local = readings[order or "dmy"]
     local[np.abs(local) >= MAX_SECONDS] = np.nan
     if np.isnan(offsets).all():
@@ -161,7 +200,7 @@ def _clock(text: str) -> tuple[float, float]:
     if match[4] and hour <= 12:
         hour = hour % 12 + 12 * (match[4] in "Pp")
     clock = hour * 3600 + minute * 60 + second
-    valid = clock <= DAY and minute < 60 and second < 61
+    valid = minute < 60 and second < 61
     return clock if valid else np.nan, offset_seconds(*match.groups()[5:]) if match[5] else np.nan
 
 
@@ -182,16 +221,25 @@ def _failures(seconds: Floats) -> int:
     return int(np.isnan(seconds).sum())
 
 
-def _date_order(readings: dict[str, Floats], column: pd.Series, mistake: Mistake) -> str | None:
+def _days(seconds: Floats) -> float:
+    """The usual number of days from one date to the next."""
+    gaps = np.diff(np.unique(seconds[np.isfinite(seconds)] // DAY))
+    return float(np.median(gaps)) if len(gaps) else 1.0
+
+
+def _date_order(readings: dict[str, Floats], texts: list[str], mistake: Mistake) -> str | None:
     """The one order that fits the dates, or None if it makes no difference."""
-    day_first, month_first = readings["dmy"], readings["mdy"]
+    year_first, day_first, month_first = readings.pop("ymd"), readings["dmy"], readings["mdy"]
+    failures = {name: _failures(seconds) for name, seconds in readings.items()}
+    # 21/03/15 has the year first only if the other orders make years of the days.
+    if _failures(year_first) <= min(failures.values()) and 30 * _days(year_first) < _days(day_first):
+        return "ymd"
     if np.array_equal(day_first, month_first, equal_nan=True):
         return None
-    failures = {name: _failures(seconds) for name, seconds in readings.items()}
     if failures["dmy"] != failures["mdy"]:
         return min(failures, key=failures.__getitem__)
     row = int(np.argmax(np.abs(day_first - month_first) > 0))
-    doubt = f"{tidy(column.iloc[row])} could have the day or the month first"
+    doubt = f"{tidy(texts[row])} could have the day or the month first"
     # Readings that run on through midnight show which field counts the days.
     gaps = {name: np.diff(np.unique(seconds[np.isfinite(seconds)])) for name, seconds in readings.items()}
     unbroken = [name for name, gap in gaps.items() if len(gap) and gap.max() <= min(3 * np.median(gap), DAY / 2)]

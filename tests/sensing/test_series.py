@@ -29,6 +29,13 @@ TABLES = [
     "time,co2\n45366.5416666667,1234.5\n45366.5423611111,7\n",
     "time,co2\n1,45366.5416666667,1234.5\n2,45366.5423611111,7\n",
     'A 5" duct\n"time\n(local)",co2,"a ""long""\nnote"\n2024-03-15 13:00,1234.5,\n2024-03-15 13:01,7,\n',
+    '"TOA5","Hut","CR1000","1","Table1"\n"TIMESTAMP","RECORD","co2"\n"TS","RN","ppm"\n"","","Avg"\n'
+    '"2024-03-15 13:00:00",0,1234.5\n"2024-03-15 13:01:00",1,7\n',
+    "Start time,never,Mode,auto\ntime,co2\n2024-03-15 13:00,1234.5\n2024-03-15 13:01,7\nMedian,620\n",
+    "Date,Timestamp,co2\n2024-03-15,2024-03-15 13:00,1234.5\n2024-03-15,2024-03-15 13:01,7\n",
+    "start time,time,co2\n2024-01-01 09:00,2024-03-15 13:00,1234.5\n2024-01-01 09:00,2024-03-15 13:01,7\n",
+    "firmware,logged,co2\n1.2.10,2024-03-15 13:00,1234.5 dB(A)\n1.2.10,2024-03-15 13:01,7 dB(A)\n",
+    "Date,Time,Half,co2,notes\n20240315,1:00,PM,1234.5,open\n20240315,1:01,PM,7,a draught\n",
     "timestamp,co2\n20240315130000,1234.5\n20240315130100,7\n",
     "Year,Month,Day,Hour,Minute,co2\n2024,3,15,13,0,1234.5\n2024,3,15,13,1,7\n",
     "date,time,co2\n2024-03-15 00:00:00,13:00,1234.5 µg/m3\n2024-03-15 00:00:00,13:01,7 µg/m3\n",
@@ -40,6 +47,19 @@ def test_spellings_of_one_table(text):
     series = read(text)
     assert series.stamps() == ["2024-03-15 13:00:00", "2024-03-15 13:01:00"]
     assert series.columns["co2"].tolist() == [1234.5, 7]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("%Y%m%dT%H%M%S", "%Y%m%d %H:%M", "%Y-%m-%d_%H-%M-%S", "%d.%m.%Y %H.%M", "%Y-%m-%d %Hh%M", "%y/%m/%d %H:%M"),
+        *("%a %b %d %H:%M:%S %Y", "%d/%b/%Y:%H:%M:%S", "%H:%M:%S %d/%m/%Y", "%Y-%m-%d %H:%M:%S:000 CET"),
+        *("[%Y:%m:%d %H:%M:%S]", '="%Y/%m/%d-%H:%M"', "%d%b%Y:%H:%M"),
+    ],
+)
+def test_spellings_of_a_time_stamp(form):
+    index = pd.date_range("2024-03-15 23:59", periods=2, freq="min")
+    assert read("when,x\n" + "".join(f"{time:{form}},1\n" for time in index)).stamps() == list(map(str, index))
 
 
 def test_offsets_order_the_hour_that_repeats():
@@ -78,6 +98,11 @@ def test_an_ambiguous_date_names_the_option():
         ("time,x\n0,1\n1,2\n2,3\n0,7\n1,8\n2,9\n", r"log.csv:5: this time came earlier"),
         ("time,sensor,value,unit\n0,a,1,W\n0,b,1,\n1,a,2,kW\n", r"log.csv:4: .* in kW, .* --keys sensor,unit"),
         ('time,"x\n(W)"\n0,1\n1,2\n2,oops\n', r"log.csv:5: 'oops' in x \(W\)"),
+        ("time,x\n15. März 09:00,1\n16. März 09:01,2\n", "log.csv:3: cannot read the day"),
+        ("time,x\n2024-03-15 12:59,1\n2024-03-15 01:00,2\n", "log.csv:3: .*AM and PM"),
+        ("time,x\n" + "".join(f"{8 + t // 60}{t % 60:02},1\n" for t in range(40, 70)), "like 08:59"),
+        ("date,hour,x\n2024-03-15,0,1\n2024-03-15,1,2\n", "log.csv:3: .*no time of day"),
+        ("time,x,time,y\n10:00,1,10:00,1\n10:01,2,10:05,2\n", "log.csv:3: .*different times"),
         ("time,x\n0,a\n", "no column holds readings"),
         ("time,x\n0,1\n1,2\n2,3\n99999999999,4\n", "stray time stamp"),
     ],
@@ -128,10 +153,24 @@ def test_a_step_with_a_unit_needs_times_with_one():
         calibrate(read("t,x\n0,1\n1000,2\n"), step="5min")
 
 
-@pytest.mark.parametrize("header", ["time,sensor_id,value", "time,device,temp"])
+@pytest.mark.parametrize("header", ["time,sensor_id,value", "time,device,temp", "time,Serial No.,temp"])
 def test_devices_that_take_turns_are_kept_apart(header):
     series = read(header + "\n" + "".join(f"{t},{7 + t % 2},{20.5 + 10 * (t % 2)}\n" for t in range(8)))
     assert [set(values[np.isfinite(values)]) for values in series.columns.values()] == [{20.5}, {30.5}]
+
+
+def test_a_key_is_known_by_its_readings_and_a_remark_is_none():
+    rows = [f"{t},{'ab'[t % 2]},{20 + 10 * (t % 2)},{'good' if t % 7 else 'fair'}\n" for t in range(40)]
+    assert list(read("time,wo,temp,quality\n" + "".join(rows)).columns) == ["a temp", "b temp"]
+    assert list(read("time,sensor,value,quality\n" + "".join(rows)).columns) == ["a", "b"]
+    assert list(read("time,wind,x\n" + "".join(f"{t},{'NW'[t % 2]},{t}\n" for t in range(40))).columns) == ["x"]
+
+
+def test_frequent_dropouts_are_noticed():
+    readings = {"t": range(300), "x": [np.nan if t % 25 == 0 else 1.5 for t in range(300)]}
+    with pytest.warns(PylomrfWarning, match="gaps leave .* --max-gap"):
+        extract(readings)
+    assert len(extract(readings, max_gap=2)) == 280
 
 
 def test_one_sensor_with_two_readings_at_a_time_is_noticed():

@@ -109,7 +109,7 @@ def test_flags_that_need_a_feed(capsys):
 
 @pytest.mark.parametrize("size", [1, 50])
 def test_a_bad_first_row_does_not_spoil_the_later_ones(detection, size):
-    heard, lines = [], [*LINES[:2], LINES[2].replace(",21.06", ",#VALUE!"), *LINES[3:8]]
+    heard, lines = [], [*LINES[:2], LINES[2].replace(",21.06", ",oops"), *LINES[3:8]]
     moments = pylomrf.follow(KB, in_pieces(lines, size), detection.events.calibration, on_skip=heard.append)
     assert [moment.time for moment in moments] == detection.events.series.stamps()[1:6]
     assert len(heard) == 1 and "temperature" in heard[0]
