@@ -26,7 +26,7 @@ def report_broken(sentence: Sentence, clause: Clause, condition: Condition, row:
     predicates = {atom.signature for atom in atoms_in(sentence.formula)} & db.facts.keys()
     if not predicates <= db.assumptions.closed:
         raise UnsatisfiableError(message, sentence.where)
-    warn(f"{message}. Its predicates are all closed, so the answer is not affected", sentence.where)
+    warn(f"{message}. Its predicates are all closed, so it has no effect unless -owa opens one", sentence.where)
 
 
 def ground_text(atom: Atom, row: Relation, db: Database) -> str:

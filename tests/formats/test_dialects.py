@@ -101,7 +101,7 @@ def test_atoms_are_reported_in_their_own_spelling_and_can_be_queried(files, caps
     assert run("infer --dialect tuffy -i t.mln -e e.db -q likes -r e.db") == 1
     capsys.readouterr()
     assert run("check --dialect tuffy -i t.mln -e e.db -q likes") == 0
-    assert "likes/2" in capsys.readouterr().out
+    assert "likes(who, what)" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
