@@ -149,7 +149,7 @@ def calibrate(
         raise InputError(f"a sensor takes 0 to {MAX_LEVELS} levels, not {levels}")
     series = as_series(data)
     pattern = Pattern(window, min(Pattern.segments, window) if segments is None else segments, alphabet)
-    excluded = {series.name(name) for name in exclude}
+    excluded = {series.name(name) for name in ([exclude] if isinstance(exclude, str) else exclude)}
     columns = {name: values for name, values in series.columns.items() if name not in excluded}
     described = {series.name(name): role for name, role in (sensors or {}).items()}
     roles = sensor_roles(list(columns), described, location, {kind.casefold(): kind for kind in types})
@@ -207,6 +207,11 @@ def on_grid(
     age = start + step * np.arange(length) - times[last]
     patience = math.inf if interval is None else LATENESS * max(interval, step) - step / 2
     return np.where((last >= 0) & (age < patience), values[last], np.nan)
+
+
+def schedule(times: Floats) -> float:
+    """The interval that these times keep to, or 0 if they keep to none."""
+    return _usual_gap(times) if _steady(_gaps(times)) else 0.0
 
 
 def _sensor(fields: Mapping[str, Any]) -> Sensor:

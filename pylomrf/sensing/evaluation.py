@@ -21,13 +21,14 @@ from pylomrf.formats.results import Answers, parse_result
 from pylomrf.formats.tables import table_format
 from pylomrf.inference.results import Result
 from pylomrf.network.atoms import split_atom
-from pylomrf.sensing.calibration import calibrate, time_points
+from pylomrf.sensing.calibration import calibrate, schedule, time_points
 from pylomrf.sensing.detection import Detection
 from pylomrf.sensing.events import HOLDS_AT
 from pylomrf.sensing.scores import DEFAULT_THRESHOLD, Evaluation, Track
 from pylomrf.sensing.series import Layout, Series, as_series, parse_series
 
 _ATOM_LINE = re.compile(r"\s*(?:[-+.,0-9eE]+\s+|\w+\s*=\s*|[!?]\s*)?\w+\s*\([^()\n]*\)[ \t]*[-+.,0-9eE]*[ \t]*(?:\n|$)")
+_END_NAME = re.compile(r"(?i)(end|stop|finish|until|to|duration)([ _]?(time|date|at|[(\[].*))?$")
 
 
 class Timelines(dict[tuple[str, str], dict[int, float]]):
@@ -153,15 +154,15 @@ def _table_tracks(
     if isinstance(found, Timelines):
         holds = {name: _arrays(points) for (predicate, name), points in found.items() if predicate == HOLDS_AT.name}
         columns = holds or {f"{predicate}({name})": _arrays(points) for (predicate, name), points in found.items()}
-    elif found.dated != truth.dated or (found.offsets is None) != (truth.offsets is None):
-        kind = "dates" if found.dated != truth.dated else "UTC offsets (see --timezone)"
-        raise InputError(f"only one of the result and the truth gives {kind}, so their times cannot be matched")
     elif truth.numbered and not np.array_equal(found.times, truth.times):
         rows = f"{plural(len(truth), 'label')} from row {truth.stamps()[0]}"
         raise InputError(
             f"the truth has no times, so its {rows} cannot be matched with "
             f"{plural(len(found), 'result')} from {found.stamps()[0]}; give it the result's times"
         )
+    elif found.dated != truth.dated or (found.offsets is None) != (truth.offsets is None):
+        kind = "dates" if found.dated != truth.dated else "UTC offsets (see --timezone)"
+        raise InputError(f"only one of the result and the truth gives {kind}, so their times cannot be matched")
     else:
         columns = {name: (found.times, values) for name, values in found.columns.items()}
     for name, column in _pairs(_chosen(list(columns), fluent), truth, label):
@@ -169,8 +170,7 @@ def _table_tracks(
         if ((values < 0) | (values > 1)).any():
             raise InputError(f"{name} holds no probabilities; give the result first and the truth second")
         label_times, labels = truth.times, truth.columns[column]
-        if ((labels < 0) | (labels > 1)).any():
-            raise InputError(f"the labels in {column} must lie from 0 to 1; choose the column with --label")
+        _check_labels(truth, column)
         if isinstance(found, Timelines):
             label_times = _as_time_points(truth, times, step)
         labels = _labels_at(times, label_times, labels)
@@ -181,6 +181,19 @@ def _table_tracks(
             warn(f"{name} is not scored in {plural(int((~kept).sum()), 'row')} without a label or a probability")
         stamps: Any = found.stamps(times[kept]) if isinstance(found, Series) else times[kept].astype(int)
         yield _track(name, stamps, values[kept], labels[kept])
+
+
+def _check_labels(truth: Series, column: str) -> None:
+    labels = truth.columns[column]
+    if ((labels < 0) | (labels > 1)).any():
+        raise InputError(f"the labels in {column} must lie from 0 to 1; choose the column with --label")
+    if ends := list(filter(_END_NAME.match, [*truth.skipped, *truth.columns])):
+        advice = "give a row for each change instead, with its time and the new label"
+        raise InputError(f"the truth seems to list episodes, as it has the column {ends[0]}; {advice}")
+    if np.isnan(labels).any() and not (labels < 0.5).any():
+        raise InputError(
+            f"{column} is never false: an empty cell is unknown, so write 0 where the fluent does not hold"
+        )
 
 
 def _as_time_points(truth: Series, wanted: Floats, step: float | str | None) -> Floats:
@@ -221,11 +234,18 @@ def _could_be_labels(values: Floats) -> bool:
 
 
 def _labels_at(times: Floats, label_times: Floats, labels: Floats) -> Floats:
-    """A label stands until the truth's next row. Outside the truth's span there is none, unless it logs changes."""
-    known, end = np.isfinite(labels), label_times[-1]
-    if 1 < known.sum() < len(times) / 2 and np.diff(labels[known]).all():
-        label_times, labels, end = label_times[known], labels[known], math.inf
-    if len(times) == len(label_times) and np.allclose(times, label_times, rtol=0, atol=1e-6):
+    """A label stands until the truth's next row. Labels on a schedule leave out their gaps and what follows them."""
+    known = np.isfinite(labels)
+    logs_changes = 1 < known.sum() < len(times) / 2 and np.diff(labels[known]).astype(bool).mean() >= 0.5
+    if logs_changes:
+        label_times, labels = label_times[known], labels[known]
+    elif len(times) == len(label_times) and np.allclose(times, label_times, rtol=0, atol=1e-6):
         return labels
     row = np.searchsorted(label_times, times + 1e-6, side="right") - 1
-    return np.where((row >= 0) & (times <= end + 1e-6), labels[row], np.nan)
+    valid = row >= 0
+    if not logs_changes:
+        valid &= times <= label_times[-1] + 1e-6
+        if interval := schedule(label_times):
+            on_time = np.diff(label_times, append=math.inf) <= 1.5 * interval
+            valid &= on_time[row] | (times - label_times[row] < interval - 1e-6)
+    return np.where(valid, labels[row], np.nan)

@@ -41,6 +41,8 @@ class Layout:
     def __post_init__(self) -> None:
         if self.date_order not in (None, "dmy", "mdy", "ymd") or self.decimal not in (None, ".", ","):
             raise InputError("date_order must be dmy, mdy or ymd, and decimal a point or a comma")
+        if any(isinstance(names, str) for names in (self.keys, self.ignore, self.missing)):
+            raise InputError('keys, ignore and missing take several names, as in ignore=("pressure",)')
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,12 +123,13 @@ def as_series(data: Any, layout: Layout | None = None) -> Series:
         frame = pd.DataFrame(data)
     except (TypeError, ValueError) as error:
         raise InputError(f"readings must be a path, a data frame, or arrays of one length: {error}") from None
-    if isinstance(frame.index, pd.DatetimeIndex | pd.TimedeltaIndex) or TIME_NAME.search(str(frame.index.name)):
-        frame = frame.reset_index(names="time" if frame.index.name is None else None, allow_duplicates=True)
+    if not pd.api.types.is_numeric_dtype(frame.index) or TIME_NAME.search(str(frame.index.name)):
+        timed = isinstance(frame.index, pd.DatetimeIndex | pd.TimedeltaIndex) and frame.index.name is None
+        frame = frame.reset_index(names="time" if timed else None, allow_duplicates=True)
     names = distinct_names([f"Sensor{name}" if isinstance(name, int) else str(name) for name in frame.columns])
     # Row numbers are kept, so that an answer lines up with the slice of a frame that it was given.
     index = frame.index
-    if not (pd.api.types.is_integer_dtype(index) and index.is_monotonic_increasing and index.is_unique):
+    if not (pd.api.types.is_numeric_dtype(index) and index.is_monotonic_increasing and index.is_unique):
         frame = frame.reset_index(drop=True)
     return _series(frame.set_axis(names, axis=1), layout or Layout(), None)
 

@@ -71,7 +71,7 @@ def check_clock(time: Times, mistake: Mistake) -> None:
 def check_single(frame: pd.DataFrame, name: str, mistake: Mistake) -> None:
     """Refuse tables that stand side by side, each with times of its own."""
     for other in frame:
-        if other != name and _stem(other) == _stem(name):
+        if other != name and _stem(other) == _stem(name) and TIME_NAME.search(name):
             differ = (frame[other].notna() & (frame[other] != frame[name])).to_numpy()
             if differ.any():
                 advice = "put each table in a file of its own, or choose one with --time and --ignore"

@@ -104,3 +104,16 @@ def test_what_the_truth_leaves_out_is_pointed_out(tmp_path, capsys):
 def test_swapped_arguments_are_noticed():
     with pytest.warns(PylomrfWarning, match="the result comes first"):
         evaluate(TRUTH, PROBABILITIES)
+
+
+def test_labels_cover_only_what_the_truth_says():
+    result = {"time": range(100), "p": [1.0] * 100}
+    changes = {"time": [0, 5, 20, 30], "open": [0, 0, 1, 0]}  # a restart repeats the state
+    assert tuple(evaluate(result, changes).confusion) == (10, 0, 90, 0)
+    times = [*range(30), *range(70, 100)]
+    with pytest.warns(PylomrfWarning, match="not scored in 40 rows"):
+        assert evaluate(result, {"time": times, "open": [0] * 20 + [1] * 10 + [0] * 30}).confusion.tp == 10
+    with pytest.raises(InputError, match="episodes"):
+        evaluate(result, {"start time": [20, 60], "end time": [30, 70], "open": [1, 1]})
+    with pytest.raises(InputError, match="never false"):
+        evaluate(result, {"time": range(100), "open": [1, None] * 50})

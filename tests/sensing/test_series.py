@@ -122,6 +122,13 @@ def test_a_data_frame_keeps_its_times():
     assert as_series(frame).stamps() == ["2024-01-01 00:00:00+00:00", "2024-01-01 01:00:00+00:00"]
 
 
+def test_times_in_any_index_are_kept():
+    frame = pd.DataFrame({"x": [2.0, 1.0], "y": 0.5}, index=["2024-01-01 00:07:00", "2024-01-01 00:00:00"])
+    for table in frame, frame.stack().to_frame("value"):
+        series = as_series(table)
+        assert series.stamps() == sorted(frame.index) and series.columns["x"].tolist() == [1, 2]
+
+
 def test_codes_for_a_failed_reading():
     np.testing.assert_array_equal(
         read("t,x\n0,ERR\n1,-127\n2,3\n", missing=("err", "-127")).columns["x"], [np.nan, np.nan, 3]
