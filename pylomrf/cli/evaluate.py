@@ -1,15 +1,13 @@
 """`pylomrf evaluate`: a result scored against the truth."""
 
-import csv
-import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from pylomrf.cli import console, sensing_flags
 from pylomrf.cli.parser import Parser, number, whole_number
 from pylomrf.errors import listing
 from pylomrf.figures import save_figure
-from pylomrf.formats.tables import safe_cell
+from pylomrf.formats.tables import csv_text, safe_cell
 from pylomrf.sensing.evaluation import evaluate
 from pylomrf.sensing.scores import DEFAULT_THRESHOLD, SCORE_NAMES, Episode
 
@@ -51,17 +49,11 @@ def run(arguments: Sequence[str]) -> None:
         console.emit(evaluation.summary(), options.output)
     if options.sweep:
         rows = ([round(value, 6) for value in row.values()] for row in sweep)
-        console.emit(_csv(["threshold", *SCORE_NAMES], rows), options.sweep)
+        console.emit(csv_text([["threshold", *SCORE_NAMES], *rows]), options.sweep)
     if options.delays:
         delays = (episode._replace(fluent=safe_cell(episode.fluent)) for episode in evaluation.episodes())
-        console.emit(_csv(Episode._fields, delays), options.delays)
+        console.emit(csv_text([Episode._fields, *delays]), options.delays)
     if options.plot:
         from pylomrf.sensing import plots
 
         save_figure(plots.plot_f1({listing(track.fluent for track in evaluation.tracks): evaluation}), options.plot)
-
-
-def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows([header, *rows])
-    return out.getvalue()

@@ -1,7 +1,5 @@
 """`pylomrf detect --follow`: from a live feed of readings to probabilities."""
 
-import csv
-import io
 from argparse import Namespace
 from collections.abc import Sequence
 from functools import partial
@@ -12,9 +10,10 @@ from pylomrf.cli.parser import Parser, positive_integer
 from pylomrf.errors import plural
 from pylomrf.evidence import Evidence
 from pylomrf.formats.results import probability_text
-from pylomrf.formats.tables import safe_cell
+from pylomrf.formats.tables import csv_text
 from pylomrf.model import Model
 from pylomrf.sensing.calibration import Calibration
+from pylomrf.sensing.detection import heading
 from pylomrf.sensing.following import WARM_UP, Follower
 from pylomrf.streaming.lines import texts
 
@@ -57,11 +56,9 @@ def run(
             if unsaved and follower.detector:
                 console.emit(follower.detector.calibration.text(), unsaved)
                 unsaved = None
-            writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+            text = csv_text([time, *map(probability_text, values.values())] for time, values in moments)
             if moments and not headed:
-                writer.writerow(["time", *map(safe_cell, moments[0].probabilities)])
-                headed = True
-            writer.writerows([time, *map(probability_text, values.values())] for time, values in moments)
-            live.append(text.getvalue(), options.output)
+                text, headed = heading(moments[0].probabilities) + text, True
+            live.append(text, options.output)
             feed.stop_if_asked(follower.save)
     console.say("Marginals: exact" + f"; {plural(follower.skipped, 'line')} skipped" * bool(follower.skipped))

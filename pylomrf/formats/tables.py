@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
@@ -35,6 +35,11 @@ class Row(NamedTuple):
 def safe_cell(text: str) -> str:
     """Text that a spreadsheet will not take for a formula: all but numbers get an apostrophe before = + - or @."""
     return f"'{text}" if text.lstrip("' ").startswith(_FORMULA_STARTS) and not re.fullmatch(NUMBER, text) else text
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    csv.writer(out := io.StringIO(), lineterminator="\n").writerows(rows)
+    return out.getvalue()
 
 
 def plain_cell(text: str) -> str:

@@ -1,7 +1,6 @@
 """The whole pipeline: readings, shapeoids, Event Calculus, and a probability for each row."""
 
-import csv
-import io
+from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -13,9 +12,10 @@ import pandas as pd
 from pylomrf.arrays import Floats
 from pylomrf.checking.slips import ground_with_warnings
 from pylomrf.errors import InputError
+from pylomrf.evidence import Evidence
 from pylomrf.files import StrPath, write_text
 from pylomrf.formats.results import probability_text
-from pylomrf.formats.tables import safe_cell
+from pylomrf.formats.tables import csv_text, safe_cell
 from pylomrf.inference.results import Result
 from pylomrf.inference.settings import Engine
 from pylomrf.inference.solve import marginals
@@ -23,6 +23,8 @@ from pylomrf.model import EvidenceLike, Model, as_evidence
 from pylomrf.sensing.calibration import Calibration, calibration_path
 from pylomrf.sensing.events import HAPPENS, HOLDS_AT, Events, extract, types_in
 from pylomrf.sensing.needs import check_background, check_sensors, flats_only_precede_changes
+
+NO_FLUENT = "the theory has no fluent: declare one, or a function such as fluent openedWindow(location)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +39,8 @@ class Detection:
 
     def text(self) -> str:
         """The same as CSV."""
-        out = io.StringIO()
-        writer = csv.writer(out, lineterminator="\n")
-        writer.writerow(["time", *map(safe_cell, self.probabilities)])
-        writer.writerows(zip(self.events.series.stamps(), *map(_cells, self.probabilities.values()), strict=True))
-        return out.getvalue()
+        rows = zip(self.events.series.stamps(), *map(_cells, self.probabilities.values()), strict=True)
+        return heading(self.probabilities) + "\n".join(map(",".join, rows)) + "\n"  # times and numbers need no quotes
 
     def save(self, path: StrPath) -> None:
         write_text(path, self.text())
@@ -63,8 +62,7 @@ def detect(
     Without a `calibration`, the one saved beside the theory is used, or else `calibrate` estimates one from `data`
     with `settings`. `background` is further evidence, such as where the sensors are.
     """
-    model = model if isinstance(model, Model) else Model.load(model)
-    background = model.read_evidence(background) if isinstance(background, str | PathLike) else as_evidence(background)
+    model, background = loaded(model, background)
     if isinstance(data, Events):
         if calibration or settings:
             raise InputError("these events are already extracted, so they take no calibration and no settings")
@@ -82,7 +80,7 @@ def detect(
     result = marginals(network, engine, seed=seed, samples=samples)
     values, (fluents, times) = result.grid(str(HOLDS_AT))
     if not fluents:
-        raise InputError("the theory has no fluent: declare one, or a function such as fluent openedWindow(location)")
+        raise InputError(NO_FLUENT)
     values = values[:, times.index("0") + events.points]
     probabilities = dict(zip(fluents, values, strict=True))
     if given := background.facts.get(HOLDS_AT):
@@ -90,6 +88,16 @@ def detect(
             if value in (0, 1) and background.constants[time].isdigit():
                 probabilities[background.constants[fluent]][events.points == int(background.constants[time])] = value
     return Detection(events, result, probabilities)
+
+
+def loaded(model: Model | StrPath, background: EvidenceLike | StrPath) -> tuple[Model, Evidence]:
+    model = model if isinstance(model, Model) else Model.load(model)
+    return model, model.read_evidence(background) if isinstance(background, str | PathLike) else as_evidence(background)
+
+
+def heading(fluents: Iterable[str]) -> str:
+    """The first line of the CSV of probabilities."""
+    return csv_text([["time", *map(safe_cell, fluents)]])
 
 
 def calibration_file(model: Model) -> Path | None:

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
 from functools import partial
-from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,9 +16,9 @@ from pylomrf.arrays import Floats
 from pylomrf.errors import InputError, PylomrfWarning, Source, plural, warn
 from pylomrf.evidence import Evidence, Fact
 from pylomrf.files import StrPath
-from pylomrf.model import EvidenceLike, Model, as_evidence
+from pylomrf.model import EvidenceLike, Model
 from pylomrf.sensing.calibration import LATENESS, MAX_TIME_POINTS, Calibration, calibrate
-from pylomrf.sensing.detection import saved_calibration
+from pylomrf.sensing.detection import NO_FLUENT, loaded, saved_calibration
 from pylomrf.sensing.events import HAPPENS, HOLDS_AT, Events, extract, types_in, wanted_by
 from pylomrf.sensing.live_table import LiveTable, Position, opening
 from pylomrf.sensing.needs import check_background, check_sensors
@@ -59,8 +58,7 @@ def follow(
 
     Without a `calibration` here or beside the theory, `calibrate` estimates one from the first `warm_up` lines.
     """
-    model = model if isinstance(model, Model) else Model.load(model)
-    background = model.read_evidence(background) if isinstance(background, str | PathLike) else as_evidence(background)
+    model, background = loaded(model, background)
     if (calibration := calibration or saved_calibration(model)) and settings:
         raise InputError(f"a calibration already fixes {', '.join(settings)}")
     source = calibration or partial(calibrate, **{"types": types_in(model), **settings})
@@ -208,7 +206,7 @@ class _Detector:
         model = Model(replace(theory, domains={**theory.domains, event: events}))
         self.fluents = list(model.domains(fixed)[fluent])
         if not self.fluents:
-            raise InputError("the theory has no fluent: declare one, or a function such as fluent openedWindow(room)")
+            raise InputError(NO_FLUENT)
         # The same predicates are closed as when the whole series is read at once.
         closed = {HAPPENS, *background.facts} - {HOLDS_AT}
         opened = theory.predicates.keys() - closed

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
@@ -156,8 +157,8 @@ def prepare_folder(folder: StrPath, inputs: Sequence[StrPath] = ()) -> list[Path
 
 
 def reproduce(
-    kb: Sequence[StrPath] = (),
-    evidence: Sequence[StrPath] = (),
+    kb: StrPath | Sequence[StrPath] = (),
+    evidence: StrPath | Sequence[StrPath] = (),
     truth: StrPath | None = None,
     *,
     threshold: float = DEFAULT_THRESHOLD,
@@ -167,6 +168,7 @@ def reproduce(
     seed: int = 0,
 ) -> Reproduction:
     """Run each theory in `kb` on the narrative, exactly and by MC-SAT. Files that are not given are our own."""
+    kb, evidence = ([paths] if isinstance(paths, str | PathLike) else paths for paths in (kb, evidence))
     if evidence and not truth:
         raise InputError("a narrative of your own needs its ground truth; give it with --truth")
     if runs < 1 or tolerance < 0:

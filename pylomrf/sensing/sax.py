@@ -1,5 +1,6 @@
 """Piecewise Aggregate Approximation and Symbolic Aggregate Approximation (Lin et al. 2003)."""
 
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -13,11 +14,14 @@ def paa(values: ArrayLike, segments: int) -> Floats:
     """The means of equal segments of the last axis. A value on a border is shared between two segments."""
     array = np.asarray(values, dtype=float)
     length = array.shape[-1]
-    borders = np.linspace(0, length, segments + 1)
-    covered = np.clip(borders - np.arange(length)[:, None], 0, 1)
-    # A dense product would start BLAS threads, which cost far more than they save on a busy machine.
-    shares = sparse.csr_array(np.diff(covered).T * segments / length)
-    return (shares @ array.reshape(-1, length).T).T.reshape(*array.shape[:-1], segments)
+    return (_shares(length, segments) @ array.reshape(-1, length).T).T.reshape(*array.shape[:-1], segments)
+
+
+@lru_cache(maxsize=4)
+def _shares(length: int, segments: int) -> sparse.csr_array:
+    """Each value's share in each segment. A dense product would start BLAS threads, which cost more than they save."""
+    covered = np.clip(np.linspace(0, length, segments + 1) - np.arange(length)[:, None], 0, 1)
+    return sparse.csr_array(np.diff(covered).T * segments / length)
 
 
 def sax(values: ArrayLike, segments: int, alphabet: int) -> Ints:

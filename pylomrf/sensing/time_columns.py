@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,10 @@ def time_column(frame: pd.DataFrame, chosen: str | None) -> tuple[list[str], pd.
         days, *rest = (frame[name].astype(str) for name in names)
         return names, days.str.removesuffix("00:00:00").str.removesuffix(".0").str.cat(rest, sep=" ")
     fields = {name: name.lower() for name in frame if name.lower() in _CALENDAR}
+    if dates and dates[0] not in stamped and (hours := _clock_fields(fields)):
+        days = frame[dates[0]].astype(str).str.removesuffix("00:00:00")
+        first, *rest = (frame[name].astype(str).str.removesuffix(".0").str.zfill(2) for name in hours)
+        return [*dates, *hours], days + " " + (first.str.cat(rest, sep=":") if rest else first + ":00")
     if not dates and set(_CALENDAR[:3]) <= set(fields.values()) and len(set(fields.values())) == len(fields):
         parts = frame[list(fields)].rename(columns=fields).apply(pd.to_numeric, errors="coerce")
         return list(fields), pd.to_datetime(parts, errors="coerce")
@@ -55,12 +60,9 @@ def check_clock(time: Times, mistake: Mistake) -> None:
     """Refuse clocks that would pass for other times: 12 hours without AM and PM, and 0859 before 0900."""
     seconds = time.seconds
     if time.dated or time.clock:
-        hours = seconds % DAY // 3600
-        noon = (hours[:-1] == 12) & (hours[1:] == 1) & (np.abs(np.diff(seconds) + DAY / 2) <= 3600)
-        if noon.any() and ((hours >= 1) & (hours <= 12)).all():
-            raise mistake(
-                int(noon.argmax()) + 1, "the clock goes from 12 back to 1 here; add AM and PM, or use 24 hours"
-            )
+        noon = np.flatnonzero(np.abs(np.diff(seconds) + DAY / 2) <= 3600)
+        if len(noon) and (hours := seconds % DAY // 3600).min() >= 1 and hours.max() == hours[noon[0]] == 12:
+            raise mistake(int(noon[0]) + 1, "the clock goes from 12 back to 1 here; add AM and PM, or use 24 hours")
     elif len(seconds) > 2 and (seconds >= 0).all() and (seconds < 240_000).all() and (seconds % 100 < 60).all():
         decoded = seconds // 10_000 * 3600 + seconds // 100 % 100 * 60 + seconds % 100
         plain, read = (np.diff(np.unique(values)) for values in (seconds, decoded))
@@ -76,6 +78,12 @@ def check_single(frame: pd.DataFrame, name: str, mistake: Mistake) -> None:
             if differ.any():
                 advice = "put each table in a file of its own, or choose one with --time and --ignore"
                 raise mistake(int(differ.argmax()), f"{name} and {other} hold different times; {advice}")
+
+
+def _clock_fields(fields: dict[str, str]) -> list[str]:
+    """The columns of the hour, the minute and the second, as far as they go."""
+    names = {field: name for name, field in fields.items()}
+    return [names[field] for field in takewhile(names.__contains__, _CALENDAR[3:])]
 
 
 def _stem(name: str) -> str:
