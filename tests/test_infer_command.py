@@ -140,6 +140,7 @@ def test_standard_output_by_name_adds_to_a_redirected_file():
 def test_ctrl_c_leaves_no_partial_file():
     script = (
         "import os, signal, threading; from pylomrf.cli.main import program; from pylomrf.inference import mcsat\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # a background job inherits it as ignored
         "threading.Timer(1.5, os.kill, (os.getpid(), signal.SIGINT)).start(); program()"
     )
     words = f"{BASIC} --engine mcsat -samples 9000000000 -r old.result".split()
@@ -151,7 +152,8 @@ def test_ctrl_c_leaves_no_partial_file():
 
 def test_exact_inference_leaves_the_heavy_packages_alone():
     heavy = {"numba", "networkx", "pandas", "matplotlib", "scipy.optimize", "scipy.sparse.csgraph", "tqdm"}
-    script = f"import sys; from pylomrf.cli.main import main; main({BASIC.split()}); print({heavy} & set(sys.modules))"
+    script = f"import sys, scipy.sparse; heavy = {heavy} - set(sys.modules)\n"  # older ones bring csgraph along
+    script += f"from pylomrf.cli.main import main; main({BASIC.split()}); print(heavy & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")
 
 

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -22,6 +23,9 @@ WRITERS = [
     (f"export {MODEL} -f NPZ -o {{}}", "smokers.db"),
     ("compare a.result a.svg --plot {}", "a.svg"),
     ("wlearn -i smokers.mln -t smokers.db -ne Cancer -alg CDA -o {}", "smokers.db"),
+    (f"explain Cancer(Ada) {MODEL} -r {{}}", "smokers.mln"),
+    ("convert --from lomrf --to csv -e smokers.db -o {}", "smokers.db"),
+    ("fit opening.csv --label contact --penalty 1 -o {}", "opening.csv"),
     ("shapeoids opening.csv -o {}", "opening.csv"),
     ("detect scenario2.mln opening.csv -o {}", "event-calculus.mln"),
     ("evaluate a.result truth.db -o {}", "truth.db"),
@@ -63,12 +67,12 @@ def test_a_full_disk(words, source, capsys):
         fails_and_loses_nothing(words)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert f"error: cannot write {OUTPUT}" in capsys.readouterr().err
+    assert "error: cannot write out." in capsys.readouterr().err
 
 
 @each_writer
 def test_ctrl_c_at_the_last_moment(words, source, monkeypatch):
-    monkeypatch.setattr(Path, "replace", lambda *paths: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(Path, "replace", Mock(side_effect=KeyboardInterrupt))
     assert fails_and_loses_nothing(words) == INTERRUPTED
 
 
