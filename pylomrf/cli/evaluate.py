@@ -39,7 +39,8 @@ def run(arguments: Sequence[str]) -> None:
     outputs = [options.output, options.sweep, options.delays]
     sensing_flags.check_outputs(outputs, options.plot, [options.result, options.truth])
     choices = {name: getattr(options, name) for name in ("threshold", "tolerance", "fluent", "label", "step")}
-    evaluation = evaluate(options.result, options.truth, layout=sensing_flags.layout(options), **choices)
+    result, truth = map(sensing_flags.input_path, (options.result, options.truth))
+    evaluation = evaluate(result, truth, layout=sensing_flags.layout(options), **choices)
     sweep = [{"threshold": threshold, **table.row()} for threshold, table in evaluation.sweep().items()]
     if options.json:
         scores = {"threshold": options.threshold, "tolerance": options.tolerance, **evaluation.confusion.row()}

@@ -94,9 +94,13 @@ def layout(options: Namespace) -> Layout:
     )
 
 
+def input_path(path: str) -> str:
+    return "/dev/stdin" if path == "-" else path
+
+
 def load_series(path: str, options: Namespace, saved: Calibration | None = None) -> Series:
     reading = replace(layout(options), usual=saved.layout if saved else None)
-    return read_series("/dev/stdin" if path == "-" else path, reading)
+    return read_series(input_path(path), reading)
 
 
 def saved_calibration(options: Namespace, model: Model | None) -> Calibration | None:
@@ -139,6 +143,6 @@ def check_outputs(outputs: Sequence[str | None], plot: str | None, inputs: Seque
     if len({Path(path).resolve() for path in named}) < len(named):
         raise InputError("two outputs have the same name")
     for path in named:
-        check_output(path, filter(None, inputs))
+        check_output(path, map(input_path, filter(None, inputs)))
     if plot:
         picture_format(plot)

@@ -25,7 +25,7 @@ UNITS = {"ms": 0.001, "min": 60, "s": 1, "h": 3600, "d": DAY}
 MAX_SECONDS = 9e9  # from 1970: as far as pandas counts
 SERIAL_1970 = 25_569  # spreadsheets count days from the end of 1899
 
-_STAMP = re.compile(r"(.*?)[-T ,_:]*((?<!\d)\d{1,2}:\d\d.*)?", re.DOTALL)
+_CLOCK_START = re.compile(r"(?<!\d)\d\d?:\d\d|\Z")
 _CLOCK_AND_OFFSET = re.compile(rf"{CLOCK.pattern}\s*({OFFSET})")
 _RESPELLINGS = [  # rarer spellings, and how each becomes a day followed by a clock with colons
     (re.compile(pattern), plain)
@@ -163,13 +163,19 @@ def _iso_times(texts: list[str], order: str | None) -> Times | None:
 
 def _spelt_times(texts: list[str], order: str | None, mistake: Mistake, usual_order: str | None) -> Times:
     # A long recording has few distinct days and few distinct times of day, so each is read once.
-    parts = [_STAMP.fullmatch(text.strip()).groups("") for text in texts]  # type: ignore[union-attr]
-    day_codes, days = pd.factorize(np.array([day for day, _ in parts], dtype=object))
-    clock_codes, clocks = pd.factorize(np.array([clock for _, clock in parts], dtype=object))
+    cuts = [_CLOCK_START.search(text).start() for text in texts]  # type: ignore[union-attr]
+    day_codes, days = pd.factorize(np.array([text[:cut] for text, cut in zip(texts, cuts, strict=True)], dtype=object))
+    clock_codes, clocks = pd.factorize(
+        np.array([text[cut:] for text, cut in zip(texts, cuts, strict=True)], dtype=object)
+    )
+    days = [tidy(day).rstrip("-T ,_:") for day in days]
     clock, offsets = np.array([_clock(tidy(text)) for text in clocks])[clock_codes].T
     if not any(DATE.search(day) for day in days):
         clock[(clocks == "")[clock_codes]] = np.nan
-        if len(rows := np.flatnonzero(np.isfinite(clock))) and (other := day_codes[rows] != day_codes[rows[0]]).any():
+        if (
+            len(rows := np.flatnonzero(np.isfinite(clock)))
+            and (other := np.array(days)[day_codes[rows]] != days[day_codes[rows[0]]]).any()
+        ):
             row = int(rows[other.argmax()])
             raise mistake(row, f"cannot read the day in {texts[row][:60]!r}; write dates like 2024-03-15")
         if (back := np.diff(clock) < -DAY / 2).any():
@@ -177,7 +183,7 @@ def _spelt_times(texts: list[str], order: str | None, mistake: Mistake, usual_or
         return Times(clock, None, False, clock=True)
     clock[clock > DAY] = np.nan  # only elapsed times run past 24:00
     readings = {
-        name: np.array([_day(tidy(day), name) for day in days])[day_codes] + clock
+        name: np.array([_day(day, name) for day in days])[day_codes] + clock
         for name in ([order] if order else ("dmy", "mdy", "ymd"))
     }
     if not order and usual_order and _failures(readings[usual_order]) == min(map(_failures, readings.values())):

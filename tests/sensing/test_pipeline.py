@@ -1,4 +1,6 @@
 import runpy
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -151,3 +153,11 @@ def test_the_evidence_file_reads_back_and_is_in_time_order():
     assert model.parse_evidence(events.text(model)) == events.evidence(model)
     points = [int(fact.args[1]) for fact in events.evidence(model) if isinstance(fact, Fact)]
     assert points == sorted(points) and set(points) == set(range(240))
+
+
+def test_a_file_on_standard_input_is_not_overwritten(tmp_path):
+    (log := tmp_path / "log.csv").write_text("time,x\n0,1\n")
+    with log.open() as feed:
+        command = [sys.executable, "-m", "pylomrf", "shapeoids", "-", "-o", str(log)]
+        done = subprocess.run(command, stdin=feed, capture_output=True, text=True)
+    assert "also an input" in done.stderr and log.read_text() == "time,x\n0,1\n"
