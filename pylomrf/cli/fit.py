@@ -48,7 +48,7 @@ def _parser() -> Parser:
     add("series", metavar="SERIES.csv", help="the readings and the labels; - for standard input")
     add("--label", required=True, metavar="COLUMN", help="0.5 or more where the fluent holds; empty where unknown")
     add("-o", "--output", required=True, metavar="FILE", help="the theory, for detect")
-    add("--save-calibration", metavar="FILE", help="a copy of MODEL.calibration.json; needed with -o -")
+    add("--save-calibration", metavar="FILE", help="a copy of MODEL.mln.calibration.json; needed with -o -")
     add = parser.add_argument_group("the rules").add_argument
     add("--fluent", metavar="NAME", help="default: from the label's name")
     add("--penalty", type=positive_number, metavar="X", help="a higher one keeps fewer rules; default: cross-validated")

@@ -74,7 +74,7 @@ def add_shape_flags(parser: Parser) -> None:
 
 def add_calibration_flags(parser: Parser) -> None:
     add = parser.add_argument_group("the calibration: the step, and each sensor's type and noise floor").add_argument
-    add("--calibration", metavar="FILE", help="reuse this one; default: KB.calibration.json beside the theory, if any")
+    add("--calibration", metavar="FILE", help="reuse this one; default: KB.mln.calibration.json, if there is one")
     add("--save-calibration", metavar="FILE", help="write the one that was used, as JSON")
 
 

@@ -119,8 +119,8 @@ class Calibration:
 
 
 def calibration_path(theory: StrPath) -> Path:
-    """Where a theory's calibration is kept: model.calibration.json beside model.mln."""
-    return Path(theory).with_suffix(".calibration.json")
+    """Where a theory's calibration is kept: model.mln.calibration.json beside model.mln."""
+    return Path(f"{theory}.calibration.json")
 
 
 def calibrate(

@@ -142,7 +142,7 @@ def test_column_names_stay_comments():
 
 def test_the_saved_theory_serves_detect_follow_and_explain(run, capsys):
     assert run()[0] == 0
-    assert json.loads(Path("m.calibration.json").read_text())["version"] == 1
+    assert json.loads(Path("m.mln.calibration.json").read_text())["version"] == 1
     recording(1, 90).drop(columns="heater on").to_csv("new.csv")
     assert main(["detect", "m.mln", "new.csv", "-o", "batch.csv"]) == 0
     assert main(["detect", "m.mln", "new.csv", "--follow", "-o", "live.csv"]) == 0
@@ -163,9 +163,9 @@ def test_spelling_and_ignored_columns_change_nothing(run):
 
 
 def test_a_copy_of_the_calibration_leaves_no_stale_one_beside_the_theory(run):
-    Path("m.calibration.json").write_text("stale")
+    Path("m.mln.calibration.json").write_text("stale")
     assert run("--save-calibration copy.json")[0] == 0
-    assert Path("m.calibration.json").read_text() == Path("copy.json").read_text()
+    assert Path("m.mln.calibration.json").read_text() == Path("copy.json").read_text()
 
 
 @pytest.mark.parametrize(
@@ -188,4 +188,4 @@ def test_mistakes_are_named_and_nothing_is_lost(run, flags, label, message):
     assert status != 0
     assert message in errors
     assert Path("m.mln").read_text() == "kept"
-    assert not Path("m.calibration.json").exists()
+    assert not Path("m.mln.calibration.json").exists()
