@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from pylomrf.cli import console, flags
 from pylomrf.cli.parser import Parser, keyword
-from pylomrf.errors import TooLargeError, listing, plural, warn
+from pylomrf.errors import TooLargeError, listing, plural
 from pylomrf.files import check_output
 from pylomrf.formats.networks import FORMATS, LOMRF_FORMATS, companions, export
 from pylomrf.formats.networks.common import live_clauses
@@ -25,7 +24,7 @@ def run(arguments: Sequence[str]) -> None:
     options = parser.parse(arguments)
 
     model = flags.load_model(options)
-    names, evidence = companions(options.output)
+    names, _ = companions(options.output)
     for output in [options.output, names] if options.format in ("UAI", "FACTOR_GRAPH") else [options.output]:
         check_output(output, flags.input_files(model, options))
     facts, how = model.read_evidence(*options.evidence), flags.grounding_options(options)
@@ -38,7 +37,5 @@ def run(arguments: Sequence[str]) -> None:
         network = model.ground(facts, **how, rewrites=rewrites)
         console.say("The full clausal form is too large, so auxiliary atoms (Aux#) stand for parts of hard formulas.")
     written = export(network, options.output, options.format)
-    if options.format == "UAI" and Path(evidence).exists():
-        warn(f"{evidence} is from before, and readers of {options.output} will take it for its evidence")
     size = f"{plural(len(network.atoms), 'atom')} and {plural(len(live_clauses(network)), 'clause')}"
     console.say(f"Wrote {size} to {listing(written)}")

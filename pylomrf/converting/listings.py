@@ -13,7 +13,7 @@ from pylomrf.evidence import Entry, Evidence, Fact, FunctionValue
 from pylomrf.formats import db
 from pylomrf.formats.dialects import Dialect
 from pylomrf.formats.dialects.facts import facts_text, parse_databases
-from pylomrf.formats.dialects.notations import NAME
+from pylomrf.formats.dialects.notations import ALCHEMY, NAME, PRAC, WORD
 from pylomrf.formats.dialects.spelling import SPELLINGS
 from pylomrf.formats.lexical import LOWER_NAME, PREDICATE, constant_advice, is_constant, without_comments
 from pylomrf.formats.results import parse_result
@@ -97,14 +97,23 @@ def _stated(evidence: Evidence, dialect: Dialect) -> Evidence:
         if problem := _problem(FunctionValue("", name, ()), dialect):
             raise InputError(problem, evidence.locate(table.entries[0]))
     if dialect != "lomrf":
-        style = SPELLINGS[dialect].constant
-        return replace(evidence, constants=[c if style.allows(c) else style.repair(c, "") for c in evidence.constants])
+        return replace(evidence, constants=[_spelt(name, dialect) for name in evidence.constants])
     for name in filterfalse(is_constant, evidence.constants):
         holding = (
             n for n, e in enumerate(evidence) if name in (e.args if isinstance(e, Fact) else (e.result, *e.args))
         )
         raise InputError(constant_advice(name), evidence.locate(next(holding)))
     return evidence
+
+
+def _spelt(constant: str, dialect: Dialect) -> str:
+    """Except in Tuffy, quotes make another constant, so one that a theory can name without them gets none."""
+    style = SPELLINGS[dialect].constant
+    if style.allows(constant):
+        return constant
+    bare = (PRAC if dialect == "pracmln" else ALCHEMY).constant
+    stays = dialect != "tuffy" and re.fullmatch(bare, constant) and re.fullmatch(WORD, constant)
+    return constant if stays and "//" not in constant else style.repair(constant, "")
 
 
 def _problem(entry: Entry, dialect: Dialect) -> str:

@@ -8,17 +8,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pylomrf.checking.slips import ground_with_warnings
-from pylomrf.errors import InputError, Location, listing
+from pylomrf.errors import InputError, Location, listing, suggestion
 from pylomrf.evidence import Evidence, Fact
 from pylomrf.files import StrPath, read_source
 from pylomrf.formats.dialects import DIALECTS, Dialect, meaning
 from pylomrf.formats.dialects.facts import Database, parse_databases
+from pylomrf.formats.dialects.notations import PRAC
 from pylomrf.formats.dialects.queries import Query
 from pylomrf.formats.dialects.theories import Draft, read_draft
 from pylomrf.grounding.assumptions import Assumptions, Predicates, assumptions, resolve
 from pylomrf.grounding.grounder import Rewrites
 from pylomrf.logic.builtins import with_custom
-from pylomrf.logic.syntax import Signature
+from pylomrf.logic.syntax import Constant, Signature
 from pylomrf.logic.theory import Declarer, Theory
 from pylomrf.model import Model
 from pylomrf.network.core import Network
@@ -62,7 +63,7 @@ class Problem:
             source, parts = read_source(theory), _databases(paths, dialect)
             draft = read_draft(source, dialect, {name for part in parts for name in part.evidence.constants})
             model, databases, marked = _translated(draft, parts, builtins)
-        wanted = Query.of(query, dialect)
+        wanted = Query.of(query, dialect, draft is not None and draft.notation is PRAC)
         assumed = _assumed(model.theory, databases[0], dialect, marked, wanted.predicates, cwa, owa)
         return Problem(
             dialect, model, databases, assumed, wanted, [*model.theory.files, *paths], draft.fixed if draft else ()
@@ -82,6 +83,12 @@ class Problem:
         network = ground_with_warnings(self.model, **self.inputs(), rewrites=rewrites)
         if not self.query.patterns:
             return network
+        domains = self.model.domains(self.databases[0])
+        for name, terms in self.query.patterns:
+            for term, kind in zip(terms, self.model.theory.predicates[Signature(name, len(terms))], strict=True):
+                if isinstance(term, Constant) and term.name not in domains[kind]:
+                    message = f"-q {name}: {term} is no constant of the type {kind}"
+                    raise InputError(message + suggestion(term.name, domains[kind]))
         return replace(network, query=network.query[self.query.selects(network.atoms.names(network.query))])
 
 

@@ -108,7 +108,8 @@ def probability(text: str, where: Location) -> float:
 def _argument_columns(keys: Sequence[str], where: Location) -> list[str]:
     """Other columns are ignored, unless they might be the arguments or the value under another name."""
     numbered = sorted((int(found[1]), key) for key in keys if (found := _ARGUMENT.fullmatch(key)))
-    if numbered and [number for number, _ in numbered] != list(range(numbered[0][0], numbered[0][0] + len(numbered))):
+    first = min([1, *(number for number, _ in numbered)])
+    if [number for number, _ in numbered] != list(range(first, first + len(numbered))):
         raise InputError(f"the columns {listing(key for _, key in numbered)} are not numbered 1, 2, 3, ...", where)
     others = [key for key in keys if key and key not in _COLUMNS and not _ARGUMENT.fullmatch(key)]
     if others and not (numbered and "value" in keys):
@@ -135,10 +136,14 @@ def _csv_records(source: Source) -> Iterator[tuple[dict[str, str], Location]]:
         if repeated := [key for key in keys if key and keys.count(key) > 1]:
             raise InputError(f"the header has the column {repeated[0]} twice", Location(source, offset))
         offset = done
+        start = keys.index("predicate") if "predicate" in keys else 0  # row numbers may stand before it
+        unnamed = [place for place in range(start, len(keys)) if not keys[place]]
         for cells in reader:
             where, offset = Location(source, offset), done
             if any(cell.strip() for cell in cells[len(keys) :]):
                 raise InputError(f"this row has {len(cells)} cells, but the header has {len(keys)}", where)
+            if lost := [place for place in unnamed if place < len(cells) and cells[place].strip()]:
+                raise InputError(f"column {lost[0] + 1} has a cell here, but no name in the header", where)
             if any(cells := [plain_cell(cell.strip()) for cell in cells]) and list(map(_key, cells)) != keys:
                 yield dict(zip_longest(keys, cells[: len(keys)], fillvalue="")), where
     except csv.Error as error:

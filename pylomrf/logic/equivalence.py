@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 from pylomrf.logic.cnf import Clause
 from pylomrf.logic.rewrite import split_literal
-from pylomrf.logic.syntax import Formula, Variable, subterms
+from pylomrf.logic.syntax import IS, Formula, Variable, subterms
 
 _Pattern = tuple[Hashable, tuple[str, ...]]  # a literal with its variables blanked, and their names in order
 
@@ -32,7 +32,8 @@ def _pattern(literal: Formula) -> _Pattern:
     atom, negated = split_literal(literal)
     terms = list(subterms(atom.args))
     shape = tuple(None if isinstance(t, Variable) else (t.name, len(getattr(t, "args", ()))) for t in terms)
-    return (negated, atom.signature, shape), tuple(term.name for term in terms if isinstance(term, Variable))
+    name = "=" if atom.name == IS else atom.name  # the equality of a completion is written, and read back, as =
+    return (negated, name, shape), tuple(term.name for term in terms if isinstance(term, Variable))
 
 
 def _coloured(patterns: list[_Pattern]) -> list[_Pattern]:

@@ -131,3 +131,9 @@ def test_the_output_is_never_the_input(files):
     files(t_mln=RULES)
     assert run("compile -i t.mln -o t.mln") == 1
     assert Path("t.mln").read_text() == RULES
+
+
+def test_a_theory_does_not_differ_from_its_own_clauses():
+    model = pylomrf.Model.parse("t = {A, B}\nP(t)\nQ(t)\nH(t)\n1 H(x) :- P(x)\nH(A) :- Q(A).")
+    text = pylomrf.compile_theory(model, completion="decomposed", cnf=True, declare_domains=True)
+    assert "(x = A)" in text and not diff(model, pylomrf.Model.parse(text))

@@ -171,3 +171,33 @@ def test_a_full_disk_leaves_the_earlier_files(files):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert {file.name: file.read_text() for file in Path("out").iterdir()} == earlier
+
+
+@pytest.mark.parametrize(
+    ("dialect", "text"),
+    [("pracmln", 'p(1.5, cup.n.01)\np(Zoë, "a b")\np(12:30, o\'neil)\n'), ("alchemy", 'p(Zoë, 2nd)\np(_a, "b")\n')],
+)
+def test_constants_come_back_from_a_table_as_the_theory_names_them(dialect, text, files, capsys):
+    files(e_db=text)
+    assert run(f"convert --from {dialect} --to csv -e e.db -o t.csv") == 0
+    assert run(f"convert --from csv --to {dialect} -e t.csv") == 0
+    assert capsys.readouterr().out == text
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [("predicate,arg1,\nP,A,B", "column 3 has a cell"), ("predicate,arg2,value\nP,A,1", "not numbered 1, 2, 3")],
+)
+def test_a_table_never_loses_an_argument(table, message, files, capsys):
+    files(t_csv=table)
+    assert run("convert --from csv --to lomrf -e t.csv") == 1
+    assert message in capsys.readouterr().err
+
+
+def test_earlier_evidence_does_not_outlive_its_theory(files, capsys):
+    files(t_mln="P(t)\n1 P(?x)", e_db="P(A)")
+    before = converted("pracmln", "lomrf")
+    files(e_db="P(A)\n---\nP(B)")
+    assert run("convert --from pracmln --to lomrf -i t.mln -e e.db -o out") == 1
+    assert "evidence.db would pass for" in capsys.readouterr().err
+    assert {file.name: file.read_text() for file in Path("out").iterdir()} == before

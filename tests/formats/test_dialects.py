@@ -149,3 +149,11 @@ def test_a_foreign_file_gets_a_hint(theory, evidence, hint, files, capsys):
     run("infer -i t.mln -e e.db -q P")
     message = capsys.readouterr().err
     assert hint in message if hint else "dialect" not in message
+
+
+def test_a_query_atom_is_read_in_the_grammar_of_its_theory(files):
+    theory = "t = {ann, bob}\np(t)\n1 p(?x)"
+    assert solved("pracmln", theory, query="p(ann)") == {"p(ann)": chance(1)}
+    assert list(solved("pracmln", theory, query="p(?x)")) == ["p(ann)", "p(bob)"]
+    with pytest.raises(pylomrf.InputError, match="anne is no constant of the type t; did you mean ann"):
+        solved("pracmln", theory, query="p(anne)")

@@ -144,3 +144,16 @@ def test_a_mutated_network_gives_an_answer_or_a_message(kind, files):
         except pylomrf.PylomrfError:
             outcomes.add(False)
     assert outcomes == {True, False}
+
+
+def test_an_export_never_inherits_earlier_evidence(files, capsys):
+    files(t_mln=THEORY, out="earlier", out_evid="1 1 0")
+    assert run("export -i t.mln -q P -o out -f UAI") == 1
+    assert "out.evid" in capsys.readouterr().err
+    assert (Path("out").read_text(), Path("out.evid").read_text()) == ("earlier", "1 1 0")
+
+
+@pytest.mark.parametrize("text", ["c--- title\nh 1 0", "c===\np cnf 1 1\n1 0", "ccc\nh 1 0", "cat(A)."])
+def test_a_comment_needs_no_space_after_its_c(text, files):
+    files(n=text)
+    assert list(answers(lambda: read_network("n")).values()) == [1]

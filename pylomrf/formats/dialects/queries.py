@@ -25,11 +25,12 @@ class Query(NamedTuple):
     patterns: list[Pattern]  # atoms that stand for only a part of their predicate
 
     @staticmethod
-    def of(query: str | Iterable[str | Signature], dialect: Dialect) -> Query:
+    def of(query: str | Iterable[str | Signature], dialect: Dialect, question_marks: bool) -> Query:
+        """With `question_marks`, as in PRACGrammar, only ?x is a variable."""
         text = query if isinstance(query, str) else ",".join(map(str, query))
         whole, patterns = re.sub(r"\s*/\s*", "/", _ATOM.sub(",", text)).replace(",", " ").split(), list[Pattern]()
         for name, words in map(split_atom, _ATOM.findall(text)):
-            terms = tuple(_term(word, dialect, "?" in text) for word in words)
+            terms = tuple(_term(word, dialect, question_marks or "?" in text) for word in words)
             if len({term for term in terms if isinstance(term, Variable)}) == len(terms):
                 whole.append(f"{name}/{len(terms)}")
             else:

@@ -105,7 +105,7 @@ SPELLINGS: dict[Dialect, Spelling] = {
     ),
     "pracmln": Spelling(
         _PREDICATE,
-        Style(_other_than("v", "EXIST") + rf"[\w-]+|{QUOTED}", _quoted),
+        Style(_other_than("v", "EXIST") + rf"[\w-]+(?:\.[\w-]+)*|{QUOTED}", _quoted),
         Style(r"\?\w+", lambda name, suffix: f"?{_word(name) or 'x'}{suffix}"),
         *(_SMALL, _FUNCTION),
     ),

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -69,6 +70,10 @@ def save(statement: Statement, folder: Path, inputs: Sequence[str]) -> list[Path
     files = {folder / name: text for name, text in texts.items()}
     for file in files:
         check_output(file, inputs)
+    own = {Path(path).resolve() for path in [*map(str, files), *inputs]}
+    for file in sorted(folder.glob("evidence*.db")):
+        if re.fullmatch(r"evidence(?:-[0-9]+)?", file.stem) and file.resolve() not in own:
+            raise InputError(f"the earlier {file} would pass for this model's; move it, or choose another folder")
     write_together(files)
     return list(files)
 

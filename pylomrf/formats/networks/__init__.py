@@ -40,6 +40,9 @@ def network_files(network: Network, kind: Format) -> Mapping[str, str | bytes]:
 
 def export(network: Network, path: StrPath, format: Format = "DIMACS") -> list[Path]:
     """Write a network, and return the files written. FACTOR_GRAPH and UAI name their atoms in PATH.description."""
+    if format == "UAI" and Path(stale := f"{path}{potentials.EVIDENCE}").exists():
+        message = f"readers of {path} would take the earlier {stale} for its evidence, and the numbers may have changed"
+        raise InputError(f"{message}; move that file, or choose another name")
     files = {Path(f"{path}{suffix}"): content for suffix, content in network_files(network, format).items()}
     write_together(files)
     return list(files)
@@ -50,7 +53,7 @@ def read_network(path: StrPath, query: str | list[str] | None = None) -> Network
     source = read_source(path)
     if re.match(r"\s*(?:MARKOV|BAYES)\s", source.text):
         network = potentials.parse_uai(source)
-    elif re.match(r"\s*(?:[cph]\s|c$|[0-9.]+\s+-?[0-9])", source.text):
+    elif re.match(r"\s*(?:[cph]\s|c(?![\w#'-]*[ \t]*\()|[0-9.]+\s+-?[0-9])", source.text):
         network = wcnf.parse_wcnf(source)
     elif re.match(r"\s*[#<]", source.text):
         raise InputError("only GROUND_CNF, WCNF and UAI networks can be read", Location(source, 0))
