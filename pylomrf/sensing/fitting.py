@@ -19,7 +19,15 @@ from pylomrf.files import StrPath, replacing
 from pylomrf.formats.lexical import constant_advice, is_constant
 from pylomrf.learning.threads import one_blas_thread
 from pylomrf.model import Model
-from pylomrf.sensing.calibration import DEFAULT_LOCATION, Calibration, Sensor, calibrate, calibration_path, on_grid
+from pylomrf.sensing.calibration import (
+    DEFAULT_LOCATION,
+    Calibration,
+    Sensor,
+    calibrate,
+    calibration_path,
+    on_grid,
+    time_points,
+)
 from pylomrf.sensing.detection import Detection, detect
 from pylomrf.sensing.events import Events, extract
 from pylomrf.sensing.levels import MAX_LEVELS, cut_points
@@ -34,6 +42,7 @@ LEVELS = 5
 LEVEL_COST = 4.0  # levels drift with the season and the sensor, so their rules must earn more than others
 SPANS = (1, 4, 16, 64)
 FEW_CHANGES = 6
+LOGGED_CHANGES = 0.75  # labels are a log of changes if so many of them differ from the one before
 FEWEST_LABELS = 4 * FOLDS
 
 
@@ -103,7 +112,7 @@ def fit(
         raise InputError(f"the fluent {constant_advice(fluent)}")
     left_out = {column, *(series.name(name) for name in ignored if series is data)}
     calibration = calibration or calibrate(series, exclude=left_out)
-    sensors = tuple(sensor for sensor in calibration.sensors if sensor.column not in left_out)
+    sensors = tuple(sensor for sensor in calibration.sensors if sensor.column not in {*left_out, *series.layout.ignore})
     events = extract(series, replace(calibration, sensors=sensors))
     truth, labelled = _labels(events, column)
     spans = _spans(truth[labelled]) if spans is None else sorted(set(map(int, spans)))
@@ -142,7 +151,10 @@ def label_column(series: Series, label: str) -> str:
 
 
 def _labels(events: Events, column: str) -> tuple[Bools, Bools]:
-    """The truth at each time point, and where it is known. A label stands for as long as a binary reading would."""
+    """The truth at each time point, and where it is known.
+
+    A label stands for as long as a binary reading would. An empty cell ends it, unless the labels are a log of changes.
+    """
     series, step = events.series, events.calibration.step
     values = series.columns[column]
     if (outside := (values < 0) | (values > 1)).any():
@@ -153,6 +165,10 @@ def _labels(events: Events, column: str) -> tuple[Bools, Bools]:
     (source,) = calibrate(replace(series, columns={column: values}), step=step).sensors
     grid = on_grid(series, values, events.start, step, source.interval, latest=True)
     truth, labelled = grid == 1, np.isfinite(grid)
+    given = np.isfinite(values)
+    if not series.layout.keys and np.count_nonzero(np.diff(values[given])) < LOGGED_CHANGES * (given.sum() - 1):
+        filled = on_grid(series, given.astype(float), events.start, step, None, latest=True) == 1
+        labelled &= filled | np.isin(np.arange(len(grid)), time_points(series.times[given], events.start, step))
     if labelled.sum() < FEWEST_LABELS:
         raise InputError(f"{column} labels {plural(int(labelled.sum()), 'time point')}; fitting needs {FEWEST_LABELS}")
     if truth[labelled].all() or not truth.any():

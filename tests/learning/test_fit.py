@@ -189,3 +189,22 @@ def test_mistakes_are_named_and_nothing_is_lost(run, flags, label, message):
     assert message in errors
     assert Path("m.mln").read_text() == "kept"
     assert not Path("m.mln.calibration.json").exists()
+
+
+@pytest.mark.parametrize("rows", [np.arange(600) % 10 == 0, np.random.default_rng(0).random(600) < 0.1])
+def test_spot_checks_say_nothing_about_the_rows_between_them(rows):
+    frame = recording(0)
+    fitted = pylomrf.fit(frame.assign(**{"heater on": frame["heater on"].where(rows)}), "heater on", **QUICK)
+    assert sum(fitted.held_out) == rows.sum()
+
+
+def test_a_label_in_a_log_of_changes_stands_until_the_next():
+    frame = recording(0)
+    log = frame.assign(**{"heater on": frame["heater on"].where(frame["heater on"].diff() != 0)})
+    assert pylomrf.fit(log, "heater on", **QUICK).text == pylomrf.fit(frame, "heater on", **QUICK).text
+
+
+def test_a_calibration_may_list_an_ignored_column():
+    frame = recording(0, 300)
+    fitted = pylomrf.fit(frame, "heater on", ignore=["Hum of mains"], calibration=pylomrf.calibrate(frame), **QUICK)
+    assert [sensor.column for sensor in fitted.calibration.sensors] == ["temperature"]
