@@ -16,7 +16,7 @@ from pylomrf.grounding.database import Database, State
 from pylomrf.grounding.grounder import Rewrites
 from pylomrf.inference.solve import most_probable
 from pylomrf.learning.field import Field, Solver, clamping, is_possible, merging
-from pylomrf.logic.syntax import And, Atom, Forall, Formula, Iff, Implies, Signature, atoms_in
+from pylomrf.logic.syntax import And, Atom, Forall, Formula, Iff, Implies, Not, Or, Signature, atoms_in
 from pylomrf.logic.theory import Theory
 from pylomrf.model import Model
 from pylomrf.network.clauses import FALSE, Clauses
@@ -53,16 +53,18 @@ def roles(theory: Theory, data: Sequence[Evidence], query: Predicates, cwa: Pred
 
 
 def _conclusions(formula: Formula) -> Iterator[Atom]:
-    """The atoms that stand after => or alone on a side of <=>."""
+    """The atoms that stand after =>, alone on a side of <=>, or as the one positive literal of a clause."""
     match formula:
         case Forall(_, body):
             yield from _conclusions(body)
         case Iff(left, right):
             yield from (side for side in (left, right) if isinstance(side, Atom))
         case Implies(_, right):
-            yield from (
-                part for part in (right.parts if isinstance(right, And) else (right,)) if isinstance(part, Atom)
-            )
+            for part in right.parts if isinstance(right, And) else (right,):
+                yield from [part] if isinstance(part, Atom) else _conclusions(part)
+        case Or(parts):
+            positive = [part for part in parts if not isinstance(part, Not)]
+            yield from (part for part in positive if len(positive) == 1 and isinstance(part, Atom))
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +79,12 @@ class Example:
     @property
     def clamped(self) -> Field:
         return self.field.given(self.known, self.values)
+
+    @property
+    def linked_to_labels(self) -> Bools:
+        """For each clause, whether it is in one component with a label."""
+        components = self.field.clauses.components
+        return np.isin(components[self.field.clauses.first_atoms], components[self.known])
 
 
 def example(model: Model, evidence: Evidence, assumed: Roles, rewrites: Rewrites = Rewrites()) -> Example:  # noqa: B008

@@ -16,6 +16,9 @@ import numpy as np
 
 from pylomrf import progress
 from pylomrf.arrays import Floats
+from pylomrf.checking.spelling import spelling_slips
+from pylomrf.checking.survey import Survey
+from pylomrf.checking.timelines import Timelines
 from pylomrf.constants import natural_key
 from pylomrf.errors import InputError, Source, listing, plural, suggestion, warn
 from pylomrf.evidence import Evidence
@@ -117,6 +120,8 @@ def learn(
     if not soft:
         raise InputError("the theory has no soft formula, so there is no weight to learn")
     examples = _grounded(theory, data, assumed, rewrites)
+    if not any(item.known.any() for item in examples):
+        raise InputError(f"no atom of {listing(sorted(assumed.labelled))} has a label, so there is nothing to learn")
     facts = len(data), tuple(sorted(assumed.hidden))
 
     if name in CLAUSE_LEARNERS:
@@ -188,17 +193,30 @@ def _plus_constants(theory: Theory, data: Sequence[Evidence], assumed: Roles) ->
 
 def _grounded(theory: Theory, data: Sequence[Evidence], assumed: Roles, rewrites: Rewrites) -> list[Example]:
     model, examples = _placeholders(theory), []
+    warned: set[str] = set()
     with progress.task("Training files", len(data)) as advance:
         for evidence in data:
+            _warn_of_slips(model, evidence, assumed, warned)
             examples.append(example(model, evidence, assumed, rewrites))
             advance(1)
     return examples
 
 
+def _warn_of_slips(model: Model, evidence: Evidence, assumed: Roles, warned: set[str]) -> None:
+    """Misspelt constants and gaps in time, as infer finds them. Each kind is reported for the first file only."""
+    survey = Survey(model.sentences, model.database(evidence, assumed.labelled, assumed.closed, assumed.hidden))
+    timelines = Timelines(survey)
+    for slip in (*spelling_slips(survey, timelines.steps, thorough=False), *timelines.gaps()):
+        if slip.likely and slip.kind not in warned:
+            warned.add(slip.kind)
+            first = evidence.locate(0)
+            warn(f"training on {first.source.name}: {slip}" if first else str(slip))
+
+
 def _unless_unseen(weights: Floats, soft: Sequence[Sentence], examples: Sequence[Example]) -> Floats:
     """A formula on which the data has no bearing keeps its written weight."""
-    seen = sum(abs(item.field.features).sum(axis=0)[LEARNED] for item in examples) > 0
-    if unseen := [sentence for sentence, is_seen in zip(soft, np.asarray(seen), strict=True) if not is_seen]:
+    seen = np.sum([item.linked_to_labels @ abs(item.field.features) for item in examples], axis=0)[LEARNED] > 0
+    if unseen := [sentence for sentence, is_seen in zip(soft, seen, strict=True) if not is_seen]:
         others = f", and so for {len(unseen) - 1:,} more" if len(unseen) > 1 else ""
         warn(f"the training data says nothing about {unseen[0].content}, so its weight stays{others}", unseen[0].where)
     return np.where(seen, weights, [sentence.weight or 0.0 for sentence in soft])

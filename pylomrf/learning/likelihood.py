@@ -8,6 +8,7 @@ import numpy as np
 
 from pylomrf import progress
 from pylomrf.arrays import Bools, Floats, joined
+from pylomrf.errors import warn
 from pylomrf.learning.examples import Example
 from pylomrf.learning.field import LEARNED, Field, Solver, extended
 from pylomrf.learning.options import Options
@@ -20,6 +21,8 @@ FEWEST_LABELS = 4 * FOLDS  # with fewer, the penalty stays at 1
 SAMPLES = 256  # in each round, where the network is wide
 MAX_ROUNDS = 40
 SETTLED_ROUNDS = 3
+MAX_RUNS = 4
+STILL = 0.1  # a run that moves no weight further confirms the one before it
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 
@@ -50,7 +53,23 @@ class Likelihood:
 
             if self.exact:
                 return _descend(objective, start, scales, steps, 1e-4 if rough else 1e-11)
-            return list(self._by_sampling(objective, start, scales, min(steps, MAX_ROUNDS // (1 + rough)), rough))
+            if rough:
+                return list(self._by_sampling(objective, start, scales, min(steps, MAX_ROUNDS // 2), rough))
+            return self._confirmed(objective, start, scales, steps)
+
+    def _confirmed(self, exact: Objective, start: Floats, scales: Floats, steps: int) -> list[Floats]:
+        """A run can stall far from the optimum, in boxes that its first swings shrank, so another follows it."""
+        path = [start]
+        for _ in range(MAX_RUNS):
+            if (rounds := min(steps + 1 - len(path), MAX_ROUNDS)) <= 0:
+                return path
+            run = list(self._by_sampling(exact, path[-1], scales, rounds, rough=False))
+            path += run[1:]
+            if np.abs(run[-1] - run[0]).max() < STILL:
+                return path
+        if len(run) > MAX_ROUNDS + 1:
+            warn(f"LIKELIHOOD stopped at {len(path) - 1} steps, before its sampled gradients settled")
+        return path
 
     def _by_sampling(
         self, exact: Objective, start: Floats, scales: Floats, rounds: int, rough: bool

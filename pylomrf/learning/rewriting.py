@@ -26,11 +26,24 @@ def rewritten(theory: Theory, learned: Sequence[Sequence[Sentence]], added: Sequ
         try:
             text = _spliced(iter(theory.files), sources, _edits(theory, learned))
             text += "".join(f"{sentence}\n" for sentence in added)
-            if parse_theory(Source("<learned>", text), theory.builtins) == wanted:
-                return text
+            for candidate in text, _declared_once(text, theory):
+                if parse_theory(Source("<learned>", candidate), theory.builtins) == wanted:
+                    return candidate
         except InputError:
             pass
     return theory_text(wanted)
+
+
+def _declared_once(text: str, theory: Theory) -> str:
+    """Two files may declare one predicate, but in a single file the repeat would be a formula. It becomes a comment."""
+    declarations = {f"{name}({','.join(types)})" for (name, _), types in theory.predicates.items()}
+    lines, seen = text.split("\n"), set()
+    for number, line in enumerate(without_comments(Source("<learned>", text)).split("\n")):
+        if (bare := "".join(line.split())) in seen:
+            lines[number] = f"// {lines[number]}"
+        elif bare in declarations:
+            seen.add(bare)
+    return "\n".join(lines)
 
 
 def _edits(theory: Theory, learned: Sequence[Sequence[Sentence]]) -> dict[str, list[Edit]]:

@@ -137,3 +137,20 @@ def test_one_series_is_cut_into_contiguous_folds():
 def test_written_weights_are_the_start():
     model = pylomrf.Model.parse("Y(p)\n2.5 Y(x)")
     assert learn(model, [["Y(A)", "!Y(B)"]], query="Y", iterations=0).weights == [2.5]
+
+
+def test_a_formula_that_reaches_no_label_keeps_its_weight():
+    model = pylomrf.Model.parse("Y(p)\nZ(p)\n1 Y(x)\n2.5 Z(x)")
+    with pytest.warns(pylomrf.PylomrfWarning, match="says nothing about Z"):
+        assert learn(model, [["Y(A)", "?Z(A)"]], query="Y,Z").weights[1] == 2.5
+
+
+def test_sampled_gradients_reach_the_optimum_from_a_far_start():
+    rng, people = np.random.default_rng(0), range(120)
+    s = rng.random(120) < 0.35
+    c = rng.random(120) < np.where(s, 0.7, 0.1)
+    pairs = [(i, j) for i in people for j in range(i) if rng.random() < (0.12 if s[i] == s[j] else 0.04)]
+    world = facts(S=s, C=c) + [("F", *pair[::way]) for pair in pairs for way in (1, -1)]
+    text = "S(p)\nC(p)\nF(p, p)\n20 S(x) => C(x)\n20 F(x, y) ^ S(x) => S(y)\nS(x)\nC(x)"
+    learned = learn(pylomrf.Model.parse(text), [world], query="S,C", l2=1.0)
+    assert learned.sampled and learned.weights == pytest.approx([1.59, 0.24, 1.07, -1.6], abs=0.2)

@@ -64,6 +64,12 @@ def test_likelihood_writes_out_includes_and_copies(run):
     )
 
 
+def test_comments_survive_when_two_files_declare_one_predicate(run):
+    Path("base.mln").write_text("/* two\nlines */\nWet(day)\n!Wet(d) // prior\n")
+    _, out, _ = run(f"{BASE} -alg LIKELIHOOD", f'#include "base.mln"\n{THEORY}')
+    assert "// prior" in out and "// the main rule" in out and "// Wet(day)" in out
+
+
 def test_unit_clauses_and_the_log_of_weights(run):
     _, out, err = run(f"{BASE} -alg CDA -addUnitClauses -printLearnedWeightsPerIteration")
     assert len(pylomrf.Model.parse(out).theory.sentences) == 4 and "0 Cloud(v0)" in out
@@ -94,6 +100,19 @@ def test_labels_that_break_a_hard_formula_are_reported_and_learning_goes_on(run,
     assert pylomrf.Model.parse(out).theory.sentences[0].weight > 0
 
 
+@pytest.mark.parametrize("rule", ["!Cloud(d) v Rain(d)", "Cloud(d) => (Cloud(d) => Rain(d))"])
+def test_a_conclusion_is_hidden_however_it_is_written(run, rule):
+    assert "hidden: Rain/1" in run(BASE, f"Cloud(day)\nRain(day)\nWet(day)\n{rule}\n!Rain(d) v Wet(d)")[2]
+
+
+@pytest.mark.parametrize("algorithm", ["LIKELIHOOD", "CDA"])
+def test_gaps_in_time_are_reported_once(run, algorithm):
+    Path("e.db").write_text("Wet(1) Wet(2) !Wet(7)")
+    command = f"wlearn -i t.mln -t d.db,e.db -ne Wet -alg {algorithm}"
+    _, _, err = run(command, "Wet(day)\nWet(d) => Wet(d++)", "Wet(1) Wet(2) !Wet(5)")
+    assert err.count("has gaps") == 1 and "training on d.db: t.mln:2:" in err
+
+
 def test_unknown_evidence_is_summed_out(run):
     assert run(BASE, data=DATA + "?Cloud(C)")[0] == 0
 
@@ -110,6 +129,7 @@ def test_unknown_evidence_is_summed_out(run):
         ("wlearn -i t.mln -t d.db -ne Wett/1", {}, "did you mean Wet"),
         ("wlearn -i t.mln -t e.db -ne Wet", {}, "cannot read e.db"),
         (BASE, {"data": "Cloud(A)"}, "no training file has an atom of Wet/1"),
+        (BASE, {"data": "Cloud(A)\n?Wet(A)"}, "no atom of Wet/1 has a label"),
         (BASE, {"data": "Cloud(A)\nWet(A) 0.5"}, "d.db:2:1: a label"),
         (BASE, {"data": "Cloud(A)\nWet(A)\n!Wet(A)"}, "d.db:3:1"),
         (BASE, {"theory": "Cloud(day)\nWet(day)\nCloud(d) => Wet(d)."}, "no weight to learn"),
