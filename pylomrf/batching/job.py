@@ -16,7 +16,6 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import pylomrf
-from pylomrf.checking.plan import Task
 from pylomrf.checking.slips import ground_with_warnings
 from pylomrf.errors import PylomrfError, PylomrfWarning, Source, listing, warn
 from pylomrf.evidence import Evidence
@@ -24,7 +23,7 @@ from pylomrf.files import read_source, write_text
 from pylomrf.formats.db import parse_evidence
 from pylomrf.formats.plugins import read_builtins
 from pylomrf.formats.results import ResultFormat
-from pylomrf.inference.results import Result
+from pylomrf.inference.results import Result, Task
 from pylomrf.inference.solve import marginals, most_probable
 from pylomrf.logic.builtins import with_custom
 from pylomrf.logic.theory import Theory

@@ -15,7 +15,6 @@ from pylomrf.batching.folder import ENDINGS, ResultFolder
 from pylomrf.batching.job import Job, digest, version
 from pylomrf.batching.local import LocalWorkers
 from pylomrf.batching.report import BatchReport, Outcome
-from pylomrf.checking.plan import Task
 from pylomrf.errors import InputError, Source, listing, plural, warn
 from pylomrf.files import StrPath, read_source
 from pylomrf.formats.db import parse_evidence
@@ -25,6 +24,7 @@ from pylomrf.formats.results import ResultFormat
 from pylomrf.grounding.assumptions import Predicates, resolve
 from pylomrf.grounding.database import check_declared
 from pylomrf.grounding.grounder import Rewrites
+from pylomrf.inference.results import Task
 from pylomrf.inference.settings import Settings
 from pylomrf.logic.builtins import STANDARD
 from pylomrf.model import Model

@@ -19,9 +19,8 @@ from pylomrf.checking.comparison import (
     compare,
 )
 from pylomrf.checking.costs import BrokenClause, Costs
-from pylomrf.checking.plan import Task
 from pylomrf.errors import InputError
-from pylomrf.inference.results import Result
+from pylomrf.inference.results import Result, Task
 from pylomrf.inference.solve import marginals, most_probable
 from pylomrf.network.clauses import FALSE, TRUE, Clauses
 from pylomrf.network.core import Network

@@ -1,17 +1,16 @@
 """How inference would go about a network."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pylomrf.errors import InputError, listing, plural
 from pylomrf.inference.exact import Elimination
+from pylomrf.inference.results import Task
 from pylomrf.inference.settings import Engine
 from pylomrf.inference.solve import Split, marginals
 from pylomrf.network.core import Network
 from pylomrf.network.reduce import ContradictionError
-
-Task = Literal["marginal", "map"]
 
 # What each engine that can do a task runs on the atoms that elimination does not take.
 _WIDE_METHODS: dict[str, dict[str, str]] = {

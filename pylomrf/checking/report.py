@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from pylomrf.checking.layout import table
-from pylomrf.checking.plan import Plan, Task, plan
+from pylomrf.checking.plan import Plan, plan
 from pylomrf.checking.slips import Finder
 from pylomrf.checking.survey import Slip, Survey
 from pylomrf.checking.unused import clause_counts, dependency_graph
@@ -18,6 +18,7 @@ from pylomrf.errors import Location, PylomrfError, plural
 from pylomrf.grounding.assumptions import Predicates
 from pylomrf.grounding.database import Database
 from pylomrf.grounding.grounder import Rewrites
+from pylomrf.inference.results import Task
 from pylomrf.inference.settings import Engine
 from pylomrf.logic.syntax import Signature
 from pylomrf.model import EvidenceLike, Model

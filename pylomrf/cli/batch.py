@@ -37,7 +37,7 @@ def run(arguments: Sequence[str]) -> int:
         options.result,
         background=options.evidence,
         dynamic=options.dynamic,
-        task="map" if flags.wants_map(options) else "marginal",
+        task=flags.task(options),
         format=options.format,
         true_only=options.map_output_type == "positive",
         jobs=options.jobs,

@@ -37,7 +37,7 @@ def run(arguments: Sequence[str]) -> int:
     report = check(
         model,
         **flags.grounding_options(options) | inputs,
-        task="map" if flags.wants_map(options) else "marginal",
+        task=flags.task(options),
         engine=flags.engine_options(options).get("engine", "auto"),
     )
     console.emit(json.dumps(report.as_dict()) + "\n" if options.json else report.text())

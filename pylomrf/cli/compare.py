@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pylomrf.checking.comparison import DEFAULT_SHOWN, DEFAULT_THRESHOLD, DEFAULT_TOLERANCE, compare
 from pylomrf.cli import console, flags
-from pylomrf.cli.parser import Parser, keyword, non_negative_number, number, whole_number
+from pylomrf.cli.parser import Parser, keyword, non_negative_number, probability, whole_number
 from pylomrf.figures import picture_format, save_figure
 from pylomrf.files import check_output
 from pylomrf.formats.results import read_result
@@ -63,7 +63,7 @@ def _parser() -> Parser:
     )
     add(
         "--threshold",
-        type=number(float, "a number from 0 to 1", lambda value: 0 <= value <= 1),
+        type=probability,
         default=DEFAULT_THRESHOLD,
         metavar="P",
         help=f"a decision is positive above it; default: {DEFAULT_THRESHOLD}",

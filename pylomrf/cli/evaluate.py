@@ -4,14 +4,12 @@ import json
 from collections.abc import Sequence
 
 from pylomrf.cli import console, sensing_flags
-from pylomrf.cli.parser import Parser, number, whole_number
+from pylomrf.cli.parser import Parser, probability, whole_number
 from pylomrf.errors import listing
 from pylomrf.figures import save_figure
 from pylomrf.formats.tables import csv_text, safe_cell
 from pylomrf.sensing.evaluation import evaluate
 from pylomrf.sensing.scores import DEFAULT_THRESHOLD, SCORE_NAMES, Episode
-
-probability = number(float, "a number from 0 to 1", lambda value: 0 <= value <= 1)
 
 
 def run(arguments: Sequence[str]) -> None:

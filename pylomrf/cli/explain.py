@@ -41,7 +41,7 @@ def run(arguments: Sequence[str]) -> None:
         model,
         model.read_evidence(*options.evidence),
         options.atom,
-        task="map" if flags.wants_map(options) else "marginal",
+        task=flags.task(options),
         top=options.top,
         **flags.grounding_options(options),
         **flags.engine_options(options),

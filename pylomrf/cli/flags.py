@@ -19,7 +19,7 @@ from pylomrf.cli.parser import (
 from pylomrf.errors import InputError
 from pylomrf.formats.plugins import read_builtins
 from pylomrf.grounding.grounder import Rewrites
-from pylomrf.inference.results import Result
+from pylomrf.inference.results import Result, Task
 from pylomrf.inference.settings import Settings
 from pylomrf.inference.solve import marginals, most_probable
 from pylomrf.model import Model
@@ -189,6 +189,10 @@ def ground(model: Model, options: Namespace) -> Network:
 
 def wants_map(options: Namespace) -> bool:
     return options.inference_type == "map" or (options.inference_type is None and options.engine in ("mws", "ilp"))
+
+
+def task(options: Namespace) -> Task:
+    return "map" if wants_map(options) else "marginal"
 
 
 def engine_options(options: Namespace) -> dict[str, Any]:

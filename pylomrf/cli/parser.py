@@ -76,6 +76,7 @@ positive_integer = number(int, "a positive whole number", lambda value: value > 
 whole_number = number(int, "a whole number that is not negative", lambda value: value >= 0)
 positive_number = number(float, "a positive number", lambda value: value > 0)
 non_negative_number = number(float, "a number that is not negative", lambda value: value >= 0)
+probability = number(float, "a number from 0 to 1", lambda value: 0 <= value <= 1)
 fraction = number(float, "a number between 0 and 1", lambda value: 0 < value < 1)
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from pylomrf.cli import console
-from pylomrf.cli.evaluate import probability
-from pylomrf.cli.parser import Parser, paths, positive_integer, whole_number
+from pylomrf.cli.parser import Parser, paths, positive_integer, probability, whole_number
 from pylomrf.sensing.paper import OUTPUTS, RUNS, SAMPLES, TOLERANCE, prepare_folder, reproduce
 from pylomrf.sensing.scores import DEFAULT_THRESHOLD
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from pylomrf.arrays import lowest_connected, sums_by
-from pylomrf.checking.plan import Task
 from pylomrf.errors import InputError, Source, listing, suggestion
 from pylomrf.evidence import Evidence, Fact
 from pylomrf.explaining.counterfactuals import with_influences
@@ -21,6 +20,7 @@ from pylomrf.grounding.assumptions import Predicates
 from pylomrf.grounding.database import Database, State, check_declared
 from pylomrf.grounding.grounder import Rewrites
 from pylomrf.grounding.relation import Relation
+from pylomrf.inference.results import Task
 from pylomrf.inference.solve import marginals, most_probable
 from pylomrf.logic.syntax import Atom, Constant, Signature
 from pylomrf.model import EvidenceLike, Model, as_evidence

@@ -3,8 +3,8 @@
 import json
 from dataclasses import asdict, dataclass
 
-from pylomrf.checking.plan import Task
 from pylomrf.errors import listing, plural
+from pylomrf.inference.results import Task
 
 JSON_VERSION = 1
 

@@ -43,7 +43,7 @@ def families(sentences: Mapping[int, Sentence], db: Database) -> Iterator[Family
         groups[(patterns[number], sentence.hard) if parameters else number].append((number, parameters))
     for members in groups.values():
         numbers = [number for number, _ in members]
-        if len(members) < FEWEST_MEMBERS or not members[0][1]:
+        if len(members) < FEWEST_MEMBERS:
             yield from (Family.of_one(sentences[number], number) for number in numbers)
             continue
         names = zip(*([name for name, _ in parameters] for _, parameters in members), strict=True)

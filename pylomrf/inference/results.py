@@ -14,8 +14,10 @@ from pylomrf.arrays import Floats
 from pylomrf.errors import listing, plural
 from pylomrf.files import StrPath, write_text
 from pylomrf.formats.results import Answers, ResultFormat
-from pylomrf.network.atoms import split_atom
+from pylomrf.network.atoms import plain_spelling
 from pylomrf.network.core import Network
+
+Task = Literal["marginal", "map"]
 
 
 class Method(NamedTuple):
@@ -42,7 +44,7 @@ class Result(Mapping[str, float]):
     """Maps each query atom that the evidence leaves unknown to its probability, or to 1 or 0 for MAP."""
 
     network: Network
-    task: Literal["marginal", "map"]
+    task: Task
     world: Floats  # for all of network.atoms; NaN for a hidden atom that the sampler had no need of
     world_errors: Floats
     methods: tuple[Method, ...]
@@ -123,8 +125,7 @@ class Result(Mapping[str, float]):
         return dict(zip(self.atoms, self.network.query.tolist(), strict=True))
 
     def _number(self, atom: str) -> int:
-        name, arguments = split_atom(str(atom))
-        number = self._numbers.get(f"{name}({','.join(arguments)})")
+        number = self._numbers.get(plain_spelling(str(atom)))
         if number is None:
             raise KeyError(f"{atom} is not a query atom that the evidence leaves unknown")
         return number

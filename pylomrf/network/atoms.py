@@ -120,8 +120,7 @@ class ListedAtoms(Atoms):
         return constants, atoms
 
     def index(self, atom: str) -> int:
-        name, arguments = split_atom(atom)
-        return self._numbers[f"{name}({','.join(arguments)})"]
+        return self._numbers[plain_spelling(atom)]
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -132,3 +131,9 @@ def split_atom(text: str) -> tuple[str, list[str]]:
     """The predicate and the arguments in the text of a ground atom."""
     name, _, rest = text.partition("(")
     return name.strip(), _ARGUMENT.findall(rest)
+
+
+def plain_spelling(text: str) -> str:
+    """A ground atom as results spell it: with brackets, and no space between its arguments."""
+    name, arguments = split_atom(text)
+    return f"{name}({','.join(arguments)})"
